@@ -3,9 +3,8 @@
 use rust_hdl::prelude::*;
 
 use super::config::ArbiterConfig;
-use super::fixed::{Fixed, low_bits, number, one_hots};
-use super::network::Line;
-use crate::common::many;
+use super::network::{Line, one_hots};
+use crate::common::{Fixed, low_bits, many, number};
 
 /// Holds a matching, and lets candidates compete for its lines.
 ///

@@ -3,7 +3,7 @@
 use rust_hdl::prelude::*;
 
 use super::config::{ArbiterConfig, bits_for};
-use super::fixed::{Fixed, low_bits, number};
+use crate::common::{Fixed, low_bits, number};
 
 /// When the step halves: in every cycle until a neuron fires, which fits it to the matrix,
 /// then two cycles later, then every [`ArbiterConfig::dwell`], down to a quarter of a unit.

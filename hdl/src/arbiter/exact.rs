@@ -4,11 +4,11 @@ use rust_hdl::prelude::*;
 
 use super::census::Census;
 use super::config::ArbiterConfig;
-use super::fixed::{Fixed, low_bits, number};
 use super::intake::BitPlanes;
 use super::network::{Line, NetworkPorts, network};
 use super::neuron::NeuronArray;
 use super::search::Search;
+use crate::common::{Fixed, low_bits, number};
 
 /// Keeps every field at or below zero, and matches only neurons at zero. A full matching of
 /// that kind is the heaviest for the bits taken in so far.

@@ -2,9 +2,8 @@
 
 use rust_hdl::prelude::*;
 
-use super::fixed::{Fixed, low_bits};
 use super::network::Line;
-use crate::common::many;
+use crate::common::{Fixed, low_bits, many};
 
 /// Repeats the last answer while the network is between two matchings.
 ///

@@ -6,10 +6,10 @@ use super::census::Census;
 use super::config::ArbiterConfig;
 use super::contest::Contest;
 use super::cooling::Cooling;
-use super::fixed::{Fixed, low_bits, number};
 use super::intake::{BitPlanes, Requests};
 use super::network::{Line, NetworkPorts, network};
 use super::neuron::{Field, NeuronArray};
+use crate::common::{Fixed, low_bits, number};
 
 /// A Hopfield network whose step halves as it runs.
 ///

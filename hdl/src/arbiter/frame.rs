@@ -5,9 +5,9 @@ use rust_hdl::prelude::*;
 use super::config::{ArbiterConfig, Mode, bits_for};
 use super::exact::Exact;
 use super::fast::Fast;
-use super::fixed::{Fixed, low_bits, number};
 use super::network::{Line, Network};
 use super::track::Track;
+use crate::common::{Fixed, low_bits, number};
 use crate::{Kernel, KernelPorts, Layout};
 
 /// A crossbar arbiter. It holds one matrix at a time, and is ready for the next in the

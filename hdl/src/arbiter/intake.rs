@@ -3,10 +3,9 @@
 use rust_hdl::prelude::*;
 
 use super::config::ArbiterConfig;
-use super::fixed::{Fixed, low_bits, number};
 use super::network::Line;
 use super::neuron::Field;
-use crate::common::many;
+use crate::common::{Fixed, low_bits, many, number};
 
 /// Feeds the neurons their priorities a bit at a time, from the top.
 #[derive(LogicBlock, Default)]

@@ -21,7 +21,6 @@ mod cooling;
 mod exact;
 mod fallback;
 mod fast;
-mod fixed;
 mod frame;
 mod intake;
 mod network;

@@ -4,7 +4,7 @@ use std::ops::DerefMut;
 
 use rust_hdl::prelude::*;
 
-use crate::common::many;
+use crate::common::{Fixed, many, number};
 
 /// One bit for each port: a row of a grid, or a flag for every row or column.
 pub type Line = Bits<32>;
@@ -97,3 +97,8 @@ macro_rules! ungrouped_ports {
 ungrouped_ports!(
     clock, reset, priorities, idle, busy, elapsed, finish, proved, grants
 );
+
+/// For each port, the [`Line`] with only its bit set.
+pub fn one_hots(ports: usize) -> Vec<Fixed<Line>> {
+    (0..ports).map(|port| number(1 << port)).collect()
+}

@@ -6,9 +6,8 @@
 use rust_hdl::prelude::*;
 
 use super::config::{ArbiterConfig, Mode};
-use super::fixed::{Fixed, low_bits, number};
 use super::network::Line;
-use crate::common::many;
+use crate::common::{Fixed, low_bits, many, number};
 
 /// A field in two's complement, in its [`ArbiterConfig::field_bits`] low bits.
 pub type Field = Bits<8>;

@@ -5,13 +5,12 @@ use rust_hdl::prelude::*;
 use super::config::ArbiterConfig;
 use super::contest::Contest;
 use super::fallback::Fallback;
-use super::fixed::{Fixed, low_bits, number};
 use super::intake::Requests;
 use super::network::{Line, NetworkPorts, network};
 use super::neuron::NeuronArray;
 use super::thresholds::Thresholds;
 use super::turns::Turns;
-use crate::common::many;
+use crate::common::{Fixed, low_bits, many, number};
 
 /// A Hopfield network that keeps its thresholds and its matching between matrices.
 ///

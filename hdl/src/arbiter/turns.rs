@@ -2,9 +2,8 @@
 
 use rust_hdl::prelude::*;
 
-use super::fixed::{Fixed, low_bits};
 use super::network::Line;
-use crate::common::many;
+use crate::common::{Fixed, low_bits, many};
 
 /// A neuron that is served grows tired, until its row and its column have each run out of
 /// untired candidates. The two need not do so at once, or a neuron could stay tired for ever.

@@ -2,10 +2,12 @@
 
 use rust_hdl::prelude::*;
 
+use crate::common::Fixed;
+
 /// Chooses the first request after the last winner, going round.
 ///
 /// The pointer is kept as the set of ports after the winner, which needs no rotation.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct RoundRobin {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -20,25 +22,16 @@ pub(super) struct RoundRobin {
     after_request: Signal<Local, Bits<32>>,
     after_winner: Signal<Local, Bits<32>>,
     favoured_requests: Signal<Local, Bits<32>>,
-    live: Constant<Bits<32>>,
+    live: Fixed<Bits<32>>,
     _ports: usize,
 }
 
 impl RoundRobin {
     pub fn new(ports: usize) -> Self {
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            requests: Signal::default(),
-            choice: Signal::default(),
-            winner: Signal::default(),
-            favoured: DFF::default(),
-            after_favoured: Signal::default(),
-            after_request: Signal::default(),
-            after_winner: Signal::default(),
-            favoured_requests: Signal::default(),
-            live: Constant::new(((1u64 << ports) - 1).into()),
+            live: Fixed::new(((1u64 << ports) - 1).into()),
             _ports: ports,
+            ..Self::default()
         }
     }
 }

@@ -4,7 +4,7 @@ use rust_hdl::prelude::*;
 
 use super::{BaselineConfig, baseline_kernel};
 use crate::KernelPorts;
-use crate::common::many;
+use crate::common::{Fixed, many};
 
 /// Up to this size there is one array for each first diagonal.
 const MOST_COPIES: usize = 8;
@@ -18,12 +18,12 @@ const MOST_COPIES: usize = 8;
 pub(super) struct Wavefront {
     io: KernelPorts,
     first_diagonal: DFF<Bits<8>>,
-    last_diagonal: Constant<Bits<8>>,
-    diagonal_mask: Constant<Bits<8>>,
+    last_diagonal: Fixed<Bits<8>>,
+    diagonal_mask: Fixed<Bits<8>>,
     /// For each array, the first diagonals that it serves, a bit each.
-    duties: Vec<Constant<Bits<32>>>,
+    duties: Vec<Fixed<Bits<32>>>,
     /// For each number of rows, the bit of `first_diagonal` that rotates by so many, if any.
-    rotations: Vec<Constant<Bits<8>>>,
+    rotations: Vec<Fixed<Bits<8>>>,
     matches: Vec<DFF<Bits<32>>>,
     answering: DFF<Bit>,
     ready: Signal<Local, Bit>,
@@ -62,14 +62,14 @@ impl Wavefront {
         Self {
             io: KernelPorts::new(&config.layout()),
             first_diagonal: DFF::default(),
-            last_diagonal: Constant::new((ports as u64 - 1).into()),
-            diagonal_mask: Constant::new((ports.next_power_of_two() as u64 - 1).into()),
+            last_diagonal: Fixed::new((ports as u64 - 1).into()),
+            diagonal_mask: Fixed::new((ports.next_power_of_two() as u64 - 1).into()),
             duties: duties
                 .into_iter()
-                .map(|duty| Constant::new(duty.into()))
+                .map(|duty| Fixed::new(duty.into()))
                 .collect(),
             rotations: (0..ports as u64)
-                .map(|rows| Constant::new(rotation(rows).into()))
+                .map(|rows| Fixed::new(rotation(rows).into()))
                 .collect(),
             matches: many(ports),
             answering: DFF::default(),

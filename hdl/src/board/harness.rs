@@ -3,11 +3,12 @@
 use rust_hdl::prelude::*;
 
 use crate::circuit::{Bus, CLOCK, Circuit};
+use crate::common::Fixed;
 use crate::layout::live_bits;
 use crate::{AnyKernel, Kernel};
 
 /// Up to eight bits of a shift register, each mixed with a bit from the side.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 struct Segment {
     clock: Signal<In, Clock>,
     serial_in: Signal<In, Bit>,
@@ -16,23 +17,17 @@ struct Segment {
     value: Signal<Out, Bits<8>>,
     shifted: Signal<Local, Bits<8>>,
     stages: DFF<Bits<8>>,
-    mask: Constant<Bits<8>>,
-    top: Constant<Bits<8>>,
+    mask: Fixed<Bits<8>>,
+    top: Fixed<Bits<8>>,
 }
 
 impl Segment {
     fn new(bits: usize) -> Self {
         let top = 1usize << bits.saturating_sub(1);
         Self {
-            clock: Signal::default(),
-            serial_in: Signal::default(),
-            serial_out: Signal::default(),
-            mix: Signal::default(),
-            value: Signal::default(),
-            shifted: Signal::default(),
-            stages: DFF::default(),
-            mask: Constant::new((2 * top - 1).to_bits()),
-            top: Constant::new(top.to_bits()),
+            mask: Fixed::new((2 * top - 1).to_bits()),
+            top: Fixed::new(top.to_bits()),
+            ..Self::default()
         }
     }
 }

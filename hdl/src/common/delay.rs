@@ -3,9 +3,10 @@
 use rust_hdl::prelude::*;
 
 use super::many;
+use crate::common::Fixed;
 
 /// Repeats its input a fixed number of cycles later. That number may be zero.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub struct Delay<T: Synth> {
     /// The clock.
     pub clock: Signal<In, Clock>,
@@ -17,20 +18,17 @@ pub struct Delay<T: Synth> {
     pub later: Signal<Out, T>,
     stages: Vec<DFF<T>>,
     taps: Vec<Signal<Local, T>>,
-    nothing: Constant<T>,
+    nothing: Fixed<T>,
 }
 
 impl<T: Synth> Delay<T> {
     /// A line of `cycles` registers.
     pub fn new(cycles: usize) -> Self {
         Self {
-            clock: Signal::default(),
-            clear: Signal::default(),
-            now: Signal::default(),
-            later: Signal::default(),
             stages: many(cycles),
             taps: many(cycles + 1),
-            nothing: Constant::new(T::default()),
+            nothing: Fixed::new(T::default()),
+            ..Self::default()
         }
     }
 }

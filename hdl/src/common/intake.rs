@@ -155,7 +155,7 @@ pub(crate) struct Held {
 /// Takes beats, carries out the addressing of loads, and keeps the reply's handshake.
 ///
 /// After a row's beat it takes no other until told to `proceed`, or until the reply has gone.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(crate) struct Intake {
     /// The clock.
     pub clock: Signal<In, Clock>,
@@ -197,23 +197,7 @@ impl Intake {
             request: StreamIn::new(Beats { lanes }.bytes()),
             values: many(lanes),
             held: many(lanes),
-            clock: Signal::default(),
-            reset: Signal::default(),
-            takes_row: Signal::default(),
-            beat: Signal::default(),
-            proceed: Signal::default(),
-            answer: Signal::default(),
-            reply_valid: Signal::default(),
-            reply_ready: Signal::default(),
-            reply_last: Signal::default(),
-            takes: Signal::default(),
-            offers_row: Signal::default(),
-            command: DFF::default(),
-            held_last: DFF::default(),
-            fresh: DFF::default(),
-            busy: DFF::default(),
-            replying: DFF::default(),
-            next_address: DFF::default(),
+            ..Self::default()
         }
     }
 }

@@ -6,7 +6,7 @@ use rust_hdl::prelude::*;
 ///
 /// rust-hdl's own `RAM` fixes its depth at compile time, and costs logic cells to define
 /// a read of the word being written. On a device, that read is undefined here.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub struct Memory<T: Synth> {
     /// Clocks both ports.
     pub clock: Signal<In, Clock>,
@@ -28,13 +28,8 @@ impl<T: Synth> Memory<T> {
     pub fn new(words: usize) -> Self {
         assert!(words <= 1 << 16, "an address has 16 bits");
         Self {
-            clock: Signal::default(),
-            read_address: Signal::default(),
-            read_data: Signal::default(),
-            write_address: Signal::default(),
-            write_data: Signal::default(),
-            write_enable: Signal::default(),
             _words: vec![T::default(); words.max(2).next_power_of_two()],
+            ..Self::default()
         }
     }
 }

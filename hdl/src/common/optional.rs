@@ -22,6 +22,12 @@ impl<B> Optional<B> {
     }
 }
 
+impl<B> Default for Optional<B> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
 impl<B> Deref for Optional<B> {
     type Target = B;
 

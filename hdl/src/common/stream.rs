@@ -29,6 +29,12 @@ pub type StreamOut = Stream<Out, In>;
 port_group!(StreamIn: data, valid, last, ready);
 port_group!(StreamOut: data, valid, last, ready);
 
+impl<Forward: Direction, Backward: Direction> Default for Stream<Forward, Backward> {
+    fn default() -> Self {
+        Self::new(0)
+    }
+}
+
 impl<Forward: Direction, Backward: Direction> Stream<Forward, Backward> {
     /// A stream of `lanes` bytes a beat.
     pub fn new(lanes: usize) -> Self {

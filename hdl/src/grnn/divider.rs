@@ -2,10 +2,10 @@
 
 use rust_hdl::prelude::*;
 
-use crate::common::arithmetic::low_bits;
+use crate::common::{Fixed, low_bits};
 
 /// The first 16 binary places of a fraction that is less than 1.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Divider {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -25,8 +25,8 @@ pub(super) struct Divider {
     /// The places so far, behind a 1 that counts the cycles as it moves up.
     places: DFF<Bits<16>>,
     running: DFF<Bit>,
-    trial_mask: Constant<Bits<42>>,
-    carry: Constant<Bits<42>>,
+    trial_mask: Fixed<Bits<42>>,
+    carry: Fixed<Bits<42>>,
 }
 
 impl Divider {
@@ -34,21 +34,8 @@ impl Divider {
     pub(super) fn new(bits: usize) -> Self {
         Self {
             trial_mask: low_bits(bits + 1),
-            carry: Constant::new((2 << bits).into()),
-            clock: Signal::default(),
-            reset: Signal::default(),
-            start: Signal::default(),
-            numerator: Signal::default(),
-            denominator: Signal::default(),
-            finishing: Signal::default(),
-            quotient: Signal::default(),
-            doubled: Signal::default(),
-            trial: Signal::default(),
-            fits: Signal::default(),
-            remainder: DFF::default(),
-            complement: DFF::default(),
-            places: DFF::default(),
-            running: DFF::default(),
+            carry: Fixed::new((2 << bits).into()),
+            ..Self::default()
         }
     }
 }

@@ -4,10 +4,10 @@ use rust_hdl::prelude::*;
 
 use super::config::{EXPONENT_BITS, FRACTION_BITS, GrnnConfig, TERM_BITS};
 use super::weigher::{EXPONENT_CYCLES, Weigher};
-use crate::common::arithmetic::{Extent, ReduceTree, low_bits, tree_levels};
+use crate::common::arithmetic::{Extent, ReduceTree, tree_levels};
 use crate::common::delay::Delay;
 use crate::common::intake::Held;
-use crate::common::many;
+use crate::common::{Fixed, low_bits, many};
 
 /// Bits of an exponent counted in steps of four octaves.
 const STEP_BITS: usize = EXPONENT_BITS - FRACTION_BITS - 2;
@@ -16,7 +16,7 @@ const STEP_BITS: usize = EXPONENT_BITS - FRACTION_BITS - 2;
 ///
 /// When a nearer exemplar lowers that reference, both sums are shifted down to match. It moves in
 /// steps of four octaves, which keeps the shifter in the adders' loop small.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Sums {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -50,8 +50,8 @@ pub(super) struct Sums {
     slot_weighted: ReduceTree,
     total_sum: DFF<Bits<40>>,
     weighted_sum: DFF<Bits<40>>,
-    step_mask: Constant<Bits<32>>,
-    sum_mask: Constant<Bits<40>>,
+    step_mask: Fixed<Bits<32>>,
+    sum_mask: Fixed<Bits<40>>,
 }
 
 impl Sums {
@@ -72,26 +72,7 @@ impl Sums {
             slot_weighted: ReduceTree::sum(&terms),
             step_mask: low_bits(STEP_BITS + 1),
             sum_mask: low_bits(config.sum_bits()),
-            clock: Signal::default(),
-            reset: Signal::default(),
-            beat: Signal::default(),
-            first_value: Signal::default(),
-            second_value: Signal::default(),
-            valid: Signal::default(),
-            last: Signal::default(),
-            slot: Signal::default(),
-            done: Signal::default(),
-            total: Signal::default(),
-            weighted: Signal::default(),
-            shift: DFF::default(),
-            reference: DFF::default(),
-            old_reference: DFF::default(),
-            fall: DFF::default(),
-            octaves: Signal::default(),
-            kept_total: Signal::default(),
-            kept_weighted: Signal::default(),
-            total_sum: DFF::default(),
-            weighted_sum: DFF::default(),
+            ..Self::default()
         }
     }
 }

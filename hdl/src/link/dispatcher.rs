@@ -4,6 +4,7 @@ use rust_hdl::prelude::*;
 
 use super::pipe::{ByteIn, ByteOut};
 use super::wire;
+use crate::common::Fixed;
 
 #[derive(Copy, Clone, Debug, PartialEq, LogicState)]
 enum State {
@@ -52,8 +53,8 @@ pub(super) struct Dispatcher {
     between_frames: DFF<Bit>,
     identity: ROM<Bits<8>, 6>,
     identity_at: DFF<Bits<6>>,
-    identity_end: Constant<Bits<6>>,
-    open: Constant<Bits<8>>,
+    identity_end: Fixed<Bits<6>>,
+    open: Fixed<Bits<8>>,
 }
 
 impl Dispatcher {
@@ -83,8 +84,8 @@ impl Dispatcher {
             between_frames: DFF::default(),
             identity: identity.iter().map(|byte| byte.to_bits()).into(),
             identity_at: DFF::default(),
-            identity_end: Constant::new((identity.len() - 1).to_bits()),
-            open: Constant::new(wire::OPEN.to_bits()),
+            identity_end: Fixed::new((identity.len() - 1).to_bits()),
+            open: Fixed::new(wire::OPEN.to_bits()),
         }
     }
 }

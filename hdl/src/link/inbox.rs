@@ -4,7 +4,7 @@ use rust_hdl::prelude::*;
 
 use super::crc::Crc;
 use super::pipe::ByteOut;
-use crate::common::Memory;
+use crate::common::{Fixed, Memory};
 
 /// Undoes COBS, in which each run of non-zero bytes follows its length plus one.
 #[derive(LogicBlock, Default)]
@@ -80,7 +80,7 @@ enum Reading {
 ///
 /// Each frame is stored without its CRC, after two bytes that point to its last byte.
 /// Pointers have one bit more than the ring, which tells full from empty.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Inbox {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -104,36 +104,18 @@ pub(super) struct Inbox {
     /// The ring's output is the byte at `read_at`.
     fetched: DFF<Bit>,
     is_last: DFF<Bit>,
-    size: Constant<Bits<16>>,
-    mask: Constant<Bits<16>>,
+    size: Fixed<Bits<16>>,
+    mask: Fixed<Bits<16>>,
 }
 
 impl Inbox {
     /// `size` is a power of two, at most 2¹⁵.
     pub fn new(size: usize) -> Self {
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            data: Signal::default(),
-            strobe: Signal::default(),
-            frames: ByteOut::default(),
-            decoder: CobsDecoder::default(),
-            crc: Crc::default(),
             ring: Memory::new(size),
-            writing: DFF::default(),
-            committed: DFF::default(),
-            write_at: DFF::default(),
-            received: DFF::default(),
-            used: Signal::default(),
-            full: DFF::default(),
-            overflowed: DFF::default(),
-            reading: DFF::default(),
-            read_at: DFF::default(),
-            last_at: DFF::default(),
-            fetched: DFF::default(),
-            is_last: DFF::default(),
-            size: Constant::new(size.to_bits()),
-            mask: Constant::new((2 * size - 1).to_bits()),
+            size: Fixed::new(size.to_bits()),
+            mask: Fixed::new((2 * size - 1).to_bits()),
+            ..Self::default()
         }
     }
 }

@@ -3,11 +3,11 @@
 use rust_hdl::prelude::*;
 
 use super::pipe::{ByteIn, ByteOut};
-use crate::common::many;
 use crate::common::stream::{StreamIn, StreamOut};
+use crate::common::{Fixed, many};
 
 /// Shifts bytes into a beat, and pads the last beat of a message with zeros.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Packer {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -20,25 +20,18 @@ pub(super) struct Packer {
     shifting: DFF<Bit>,
     offering: DFF<Bit>,
     filled: DFF<Bits<16>>,
-    last_lane: Constant<Bits<16>>,
-    mask: Constant<Bits<16>>,
+    last_lane: Fixed<Bits<16>>,
+    mask: Fixed<Bits<16>>,
 }
 
 impl Packer {
     pub fn new(lanes: usize) -> Self {
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            bytes: ByteIn::default(),
             beats: StreamOut::new(lanes),
             lanes: many(lanes),
-            data: DFF::default(),
-            ends: DFF::default(),
-            shifting: DFF::default(),
-            offering: DFF::default(),
-            filled: DFF::default(),
-            last_lane: Constant::new((lanes - 1).to_bits()),
-            mask: Constant::new((lanes.next_power_of_two() - 1).to_bits()),
+            last_lane: Fixed::new((lanes - 1).to_bits()),
+            mask: Fixed::new((lanes.next_power_of_two() - 1).to_bits()),
+            ..Self::default()
         }
     }
 }
@@ -90,7 +83,7 @@ impl Logic for Packer {
 }
 
 /// Takes a beat whole, and shifts it out from lane 0.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Unpacker {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -102,24 +95,18 @@ pub(super) struct Unpacker {
     shifting: DFF<Bit>,
     ends: DFF<Bit>,
     sent: DFF<Bits<8>>,
-    last_lane: Constant<Bits<8>>,
-    mask: Constant<Bits<8>>,
+    last_lane: Fixed<Bits<8>>,
+    mask: Fixed<Bits<8>>,
 }
 
 impl Unpacker {
     pub fn new(lanes: usize) -> Self {
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
             beats: StreamIn::new(lanes),
-            bytes: ByteOut::default(),
             lanes: many(lanes),
-            full: DFF::default(),
-            shifting: DFF::default(),
-            ends: DFF::default(),
-            sent: DFF::default(),
-            last_lane: Constant::new((lanes - 1).to_bits()),
-            mask: Constant::new((lanes.next_power_of_two() - 1).to_bits()),
+            last_lane: Fixed::new((lanes - 1).to_bits()),
+            mask: Fixed::new((lanes.next_power_of_two() - 1).to_bits()),
+            ..Self::default()
         }
     }
 }

@@ -3,7 +3,7 @@
 use rust_hdl::prelude::*;
 
 use super::pipe::{ByteIn, ByteOut};
-use crate::common::Memory;
+use crate::common::{Fixed, Memory};
 
 #[derive(Copy, Clone, Debug, PartialEq, LogicState)]
 enum State {
@@ -18,7 +18,7 @@ enum State {
 
 /// Slots of encoded frames. COBS needs a buffer anyway, since each run's length comes
 /// before the run; keeping the result makes a repeated reply free.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Outbox {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -43,33 +43,18 @@ pub(super) struct Outbox {
     code_at: DFF<Bits<16>>,
     code: DFF<Bits<8>>,
     sent_delimiter: DFF<Bit>,
-    slot_shift: Constant<Bits<4>>,
-    mask: Constant<Bits<16>>,
+    slot_shift: Fixed<Bits<4>>,
+    mask: Fixed<Bits<16>>,
 }
 
 impl Outbox {
     /// Both are powers of two.
     pub fn new(slots: usize, slot_bytes: usize) -> Self {
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            idle: Signal::default(),
-            slot: Signal::default(),
-            record: Signal::default(),
-            replay: Signal::default(),
-            frame: ByteIn::default(),
-            encoded: ByteOut::default(),
             slots: Memory::new(slots * slot_bytes),
-            state: DFF::default(),
-            slot_start: Signal::default(),
-            start_at: DFF::default(),
-            position: DFF::default(),
-            next_position: Signal::default(),
-            code_at: DFF::default(),
-            code: DFF::default(),
-            sent_delimiter: DFF::default(),
-            slot_shift: Constant::new(slot_bytes.ilog2().to_bits()),
-            mask: Constant::new((slots * slot_bytes - 1).to_bits()),
+            slot_shift: Fixed::new(slot_bytes.ilog2().to_bits()),
+            mask: Fixed::new((slots * slot_bytes - 1).to_bits()),
+            ..Self::default()
         }
     }
 }

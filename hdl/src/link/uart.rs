@@ -3,35 +3,32 @@
 use rust_hdl::prelude::*;
 
 use super::pipe::ByteIn;
+use crate::common::Fixed;
 
 /// The most clock cycles that a bit may last.
 pub(super) const LONGEST_BIT: usize = 1 << 12;
 
 /// Counts down to zero and stays there.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 struct BitTimer {
     clock: Signal<In, Clock>,
     start_whole_bit: Signal<In, Bit>,
     start_half_bit: Signal<In, Bit>,
     expired: Signal<Out, Bit>,
     left: DFF<Bits<12>>,
-    whole: Constant<Bits<12>>,
-    half: Constant<Bits<12>>,
-    mask: Constant<Bits<12>>,
+    whole: Fixed<Bits<12>>,
+    half: Fixed<Bits<12>>,
+    mask: Fixed<Bits<12>>,
 }
 
 impl BitTimer {
     fn new(cycles_per_bit: usize) -> Self {
         Self {
-            clock: Signal::default(),
-            start_whole_bit: Signal::default(),
-            start_half_bit: Signal::default(),
-            expired: Signal::default(),
-            left: DFF::default(),
-            whole: Constant::new((cycles_per_bit - 1).to_bits()),
+            whole: Fixed::new((cycles_per_bit - 1).to_bits()),
             // A start bit is seen half a cycle late on average.
-            half: Constant::new(((cycles_per_bit - 1) / 2 - 1).to_bits()),
-            mask: Constant::new((cycles_per_bit.next_power_of_two() - 1).to_bits()),
+            half: Fixed::new(((cycles_per_bit - 1) / 2 - 1).to_bits()),
+            mask: Fixed::new((cycles_per_bit.next_power_of_two() - 1).to_bits()),
+            ..Self::default()
         }
     }
 }
@@ -54,7 +51,7 @@ impl Logic for BitTimer {
 }
 
 /// Samples each bit in its middle. A byte without a stop bit is dropped.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Receiver {
     pub clock: Signal<In, Clock>,
     pub line: Signal<In, Bit>,
@@ -73,16 +70,8 @@ pub(super) struct Receiver {
 impl Receiver {
     pub fn new(cycles_per_bit: usize) -> Self {
         Self {
-            clock: Signal::default(),
-            line: Signal::default(),
-            data: Signal::default(),
-            strobe: Signal::default(),
             timer: BitTimer::new(cycles_per_bit),
-            metastable: DFF::default(),
-            line_is_low: DFF::default(),
-            bits_left: DFF::default(),
-            shift: DFF::default(),
-            complete: DFF::default(),
+            ..Self::default()
         }
     }
 }
@@ -131,7 +120,7 @@ impl Logic for Receiver {
 }
 
 /// Sends bytes back to back, with no idle time between them.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Transmitter {
     pub clock: Signal<In, Clock>,
     pub bytes: ByteIn,
@@ -145,13 +134,8 @@ pub(super) struct Transmitter {
 impl Transmitter {
     pub fn new(cycles_per_bit: usize) -> Self {
         Self {
-            clock: Signal::default(),
-            bytes: ByteIn::default(),
-            line: Signal::default(),
             timer: BitTimer::new(cycles_per_bit),
-            line_is_low: DFF::default(),
-            bits_left: DFF::default(),
-            shift: DFF::default(),
+            ..Self::default()
         }
     }
 }

@@ -3,14 +3,14 @@
 use rust_hdl::prelude::*;
 
 use super::config::{DROPPED_BITS, MlpConfig, SUM_BITS};
-use crate::common::Memory;
-use crate::common::arithmetic::{Multiplier, low_bits};
+use crate::common::arithmetic::Multiplier;
 use crate::common::delay::Delay;
+use crate::common::{Fixed, Memory, low_bits};
 
 /// Adds the operand times the step's weight to a sum.
 ///
 /// A negative product is the complement of its magnitude, which rounds it down like a positive one.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Neuron {
     pub clock: Signal<In, Clock>,
     pub write: Signal<In, Bit>,
@@ -29,9 +29,9 @@ pub(super) struct Neuron {
     aligned: Signal<Local, Bits<32>>,
     term: Signal<Local, Bits<SUM_BITS>>,
     total: DFF<Bits<SUM_BITS>>,
-    magnitude_mask: Constant<Bits<16>>,
-    ignored_bits: Constant<Bits<5>>,
-    dropped_bits: Constant<Bits<5>>,
+    magnitude_mask: Fixed<Bits<16>>,
+    ignored_bits: Fixed<Bits<5>>,
+    dropped_bits: Fixed<Bits<5>>,
 }
 
 impl Neuron {
@@ -41,21 +41,9 @@ impl Neuron {
             multiplier: Multiplier::new(config.bits - 1, config.bits - 1, config.hard_multipliers),
             negative: Delay::new(config.product_cycles() - 1),
             magnitude_mask: low_bits(15),
-            ignored_bits: Constant::new(config.ignored_bits().to_bits()),
-            dropped_bits: Constant::new(DROPPED_BITS.to_bits()),
-            clock: Signal::default(),
-            write: Signal::default(),
-            write_address: Signal::default(),
-            write_weight: Signal::default(),
-            step: Signal::default(),
-            operand: Signal::default(),
-            accumulate: Signal::default(),
-            restart: Signal::default(),
-            sum: Signal::default(),
-            weight: DFF::default(),
-            aligned: Signal::default(),
-            term: Signal::default(),
-            total: DFF::default(),
+            ignored_bits: Fixed::new(config.ignored_bits().to_bits()),
+            dropped_bits: Fixed::new(DROPPED_BITS.to_bits()),
+            ..Self::default()
         }
     }
 }

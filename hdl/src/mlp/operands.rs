@@ -4,11 +4,11 @@ use rust_hdl::prelude::*;
 
 use super::config::MlpConfig;
 use super::step::Control;
-use crate::common::arithmetic::{low_bits, tree_levels};
-use crate::common::{Memory, many};
+use crate::common::arithmetic::tree_levels;
+use crate::common::{Fixed, Memory, low_bits, many};
 
 /// Streams a beat's features and a pass's neurons, one a cycle, and stores them in that order.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Operands {
     pub clock: Signal<In, Clock>,
     pub clear: Signal<In, Bit>,
@@ -36,10 +36,10 @@ pub(super) struct Operands {
     write_address: DFF<Bits<16>>,
     values: Memory<Bits<16>>,
     chosen: DFF<Bits<16>>,
-    one: Constant<Bits<16>>,
-    last_but_one: Constant<Bits<5>>,
-    lane_mask: Constant<Bits<5>>,
-    address_mask: Constant<Bits<16>>,
+    one: Fixed<Bits<16>>,
+    last_but_one: Fixed<Bits<5>>,
+    lane_mask: Fixed<Bits<5>>,
+    address_mask: Fixed<Bits<16>>,
 }
 
 impl Operands {
@@ -47,29 +47,11 @@ impl Operands {
         Self {
             arrivals: many(config.lanes),
             values: Memory::new(config.depth),
-            one: Constant::new(1.into()),
-            last_but_one: Constant::new((config.lanes - 2).to_bits()),
+            one: Fixed::new(1.into()),
+            last_but_one: Fixed::new((config.lanes - 2).to_bits()),
             lane_mask: low_bits(tree_levels(config.lanes)),
             address_mask: low_bits(config.depth.ilog2() as usize),
-            clock: Signal::default(),
-            clear: Signal::default(),
-            takes_row: Signal::default(),
-            proceed: Signal::default(),
-            activated: Signal::default(),
-            activated_valid: Signal::default(),
-            control: Signal::default(),
-            fetch: Signal::default(),
-            operand: Signal::default(),
-            arriving: DFF::default(),
-            lane: DFF::default(),
-            picked: DFF::default(),
-            first_lane: DFF::default(),
-            last_lane: DFF::default(),
-            stream: Signal::default(),
-            streamed: DFF::default(),
-            stores: DFF::default(),
-            write_address: DFF::default(),
-            chosen: DFF::default(),
+            ..Self::default()
         }
     }
 }

@@ -4,16 +4,15 @@ use rust_hdl::prelude::*;
 
 use super::config::MlpConfig;
 use super::step::Control;
-use crate::common::Memory;
-use crate::common::arithmetic::low_bits;
 use crate::common::delay::Delay;
 use crate::common::intake::Held;
+use crate::common::{Fixed, Memory, low_bits};
 
 /// Runs steps from `start` up to one that ends in a reply.
 ///
 /// While it rests, the next step's words already stand at the memories' outputs, so that step
 /// runs in the cycle after `start`.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Sequencer {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -47,7 +46,7 @@ pub(super) struct Sequencer {
     to_answer: Delay<Bit>,
     to_unload: Delay<Bit>,
     to_activation: Delay<Control>,
-    address_mask: Constant<Bits<16>>,
+    address_mask: Fixed<Bits<16>>,
 }
 
 impl Sequencer {
@@ -62,26 +61,7 @@ impl Sequencer {
             to_unload: Delay::new(to_product + 1),
             to_activation: Delay::new(to_product + 1),
             address_mask: low_bits(config.depth.ilog2() as usize),
-            clock: Signal::default(),
-            reset: Signal::default(),
-            start: Signal::default(),
-            beat: Signal::default(),
-            first_value: Signal::default(),
-            second_value: Signal::default(),
-            step: Signal::default(),
-            control: Signal::default(),
-            fetch: Signal::default(),
-            accumulate: Signal::default(),
-            restart: Signal::default(),
-            answer: Signal::default(),
-            unload: Signal::default(),
-            late_control: Signal::default(),
-            has_more: Signal::default(),
-            word: Signal::default(),
-            writes: Signal::default(),
-            counter: DFF::default(),
-            running: DFF::default(),
-            paused: DFF::default(),
+            ..Self::default()
         }
     }
 }

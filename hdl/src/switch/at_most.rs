@@ -2,29 +2,27 @@
 
 use rust_hdl::prelude::*;
 
-use super::{Word, number};
+use super::Word;
+use crate::common::{Fixed, number};
 
 /// Whether a value is at most a limit, in plain gates.
 ///
 /// Yosys builds `<=` on a carry chain, which takes a cell a bit even against a constant.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct AtMost {
     pub value: Signal<In, Word>,
     pub holds: Signal<Out, Bit>,
     /// The bits in which the value is above the limit, and below it.
     above: Signal<Local, Word>,
     below: Signal<Local, Word>,
-    limit: Constant<Word>,
+    limit: Fixed<Word>,
 }
 
 impl AtMost {
     pub fn new(limit: usize) -> Self {
         Self {
-            value: Signal::default(),
-            holds: Signal::default(),
-            above: Signal::default(),
-            below: Signal::default(),
             limit: number(limit),
+            ..Self::default()
         }
     }
 }

@@ -2,8 +2,7 @@
 
 use rust_hdl::prelude::*;
 
-use super::number;
-use crate::common::many;
+use crate::common::{Fixed, many, number};
 use crate::{Field, KernelPorts, Layout};
 
 /// Why a packet is dropped, in the order of the counters. A malformed one counts as that alone,
@@ -43,7 +42,7 @@ pub(super) struct Counters {
     counting: Vec<DFF<Bits<3>>>,
     reply: Vec<DFF<Bits<32>>>,
     answering: DFF<Bit>,
-    port_numbers: Vec<Constant<Bits<8>>>,
+    port_numbers: Vec<Fixed<Bits<8>>>,
 }
 
 impl Counters {

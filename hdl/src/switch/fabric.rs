@@ -7,10 +7,9 @@ use super::input_port::InputPort;
 use super::output_port::OutputPort;
 use super::ports::{PacketStreams, PacketsIn, PacketsOut};
 use super::scheduler::Scheduler;
-use super::{PortSet, SwitchConfig, Word, number};
+use super::{PortSet, SwitchConfig, Word};
 use crate::circuit::Bus;
-use crate::common::arithmetic::low_bits;
-use crate::common::{Memory, many};
+use crate::common::{Fixed, Memory, low_bits, many, number};
 use crate::{Circuit, KernelPorts};
 
 /// A store-and-forward packet switch with virtual output queues.
@@ -41,9 +40,9 @@ pub struct Switch {
     low_byte: Signal<Local, Bits<8>>,
     high_byte: Signal<Local, Bits<8>>,
     header_class: Signal<Local, Bits<2>>,
-    source_tags: Vec<Constant<Word>>,
-    length_mask: Constant<Word>,
-    tag_mask: Constant<Word>,
+    source_tags: Vec<Fixed<Word>>,
+    length_mask: Fixed<Word>,
+    tag_mask: Fixed<Word>,
     _ports: usize,
     _slices: usize,
 }

@@ -3,13 +3,12 @@
 use rust_hdl::prelude::*;
 
 use super::{SwitchConfig, Word};
-use crate::common::Memory;
-use crate::common::arithmetic::low_bits;
+use crate::common::{Fixed, Memory, low_bits};
 
 /// A FIFO of page numbers, which fills itself after a reset.
 ///
 /// Taking is tentative: dropping a packet just moves the read pointer back.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct FreePages {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -30,31 +29,17 @@ pub(super) struct FreePages {
     readable: DFF<Word>,
     filled: DFF<Bit>,
     next_taken: Signal<Local, Word>,
-    page_mask: Constant<Word>,
-    pointer_mask: Constant<Word>,
+    page_mask: Fixed<Word>,
+    pointer_mask: Fixed<Word>,
 }
 
 impl FreePages {
     pub fn new(config: &SwitchConfig) -> Self {
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            page: Signal::default(),
-            available: Signal::default(),
-            take: Signal::default(),
-            keep: Signal::default(),
-            rewind: Signal::default(),
-            give: Signal::default(),
-            given: Signal::default(),
             ring: Memory::new(config.pages()),
-            taken: DFF::default(),
-            kept: DFF::default(),
-            put: DFF::default(),
-            readable: DFF::default(),
-            filled: DFF::default(),
-            next_taken: Signal::default(),
             page_mask: low_bits(config.page_bits()),
             pointer_mask: low_bits(config.page_bits() + 1),
+            ..Self::default()
         }
     }
 }

@@ -6,15 +6,14 @@ use super::free_pages::FreePages;
 use super::pair::Pair;
 use super::reader::Reader;
 use super::writer::Writer;
-use super::{PortSet, SwitchConfig, Word, number};
-use crate::common::Memory;
-use crate::common::arithmetic::low_bits;
+use super::{PortSet, SwitchConfig, Word};
+use crate::common::{Fixed, Memory, low_bits, number};
 
 /// Virtual output queues as linked lists of packets, and packets as linked lists of pages.
 ///
 /// Each table has one writer and one reader, so that neither side ever waits for a port.
 /// The signals are those of [`Writer`] and [`Reader`].
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct InputPort {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -57,54 +56,24 @@ pub(super) struct InputPort {
     overdue_pairs: Signal<Local, PortSet>,
     head: Signal<Local, Word>,
     head_class: Signal<Local, Bits<2>>,
-    destinations: Vec<Constant<Bits<8>>>,
-    successors: Constant<Word>,
-    page_mask: Constant<Word>,
+    destinations: Vec<Fixed<Bits<8>>>,
+    successors: Fixed<Word>,
+    page_mask: Fixed<Word>,
 }
 
 impl InputPort {
     pub fn new(config: &SwitchConfig) -> Self {
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            valid: Signal::default(),
-            last: Signal::default(),
-            keep: Signal::default(),
-            destination: Signal::default(),
-            traffic_class: Signal::default(),
-            ready: Signal::default(),
-            dropped: Signal::default(),
-            store: Signal::default(),
-            store_address: Signal::default(),
-            priorities: Signal::default(),
-            overdue: Signal::default(),
-            ticks: Signal::default(),
-            book: Signal::default(),
-            engaged: Signal::default(),
-            sending_to: Signal::default(),
-            busy_outputs: Signal::default(),
-            fetch_address: Signal::default(),
-            writes_to: Signal::default(),
-            is_header: Signal::default(),
-            header_length: Signal::default(),
-            header_class: Signal::default(),
             writer: Writer::new(config),
             reader: Reader::new(config),
             free: FreePages::new(config),
             pairs: (0..config.ports).map(|_| Pair::new(config)).collect(),
             links: Memory::new(config.pages()),
             packets: Memory::new(2 * config.pages()),
-            successor: DFF::default(),
-            has_successor: DFF::default(),
-            queued: Signal::default(),
-            row: Signal::default(),
-            weight: Signal::default(),
-            overdue_pairs: Signal::default(),
-            head: Signal::default(),
-            head_class: Signal::default(),
             destinations: (0..config.ports).map(number).collect(),
             successors: number(config.pages()),
             page_mask: low_bits(config.page_bits()),
+            ..Self::default()
         }
     }
 }

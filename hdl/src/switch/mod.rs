@@ -31,7 +31,6 @@ pub use self::config::{ETHERNET_FRAME, MOST_PORTS, OVERDUE_AGE, SwitchConfig};
 pub use self::counters::{DROP_REASONS, control_layout};
 pub use self::fabric::Switch;
 pub use self::ports::{PacketStreams, PacketsIn, PacketsOut};
-use crate::common::arithmetic::number;
 
 /// The traffic classes; a higher one is more urgent.
 pub const CLASSES: usize = 4;

@@ -3,14 +3,14 @@
 use rust_hdl::prelude::*;
 
 use super::at_most::AtMost;
-use super::{SwitchConfig, Word, number};
-use crate::common::arithmetic::low_bits;
+use super::{SwitchConfig, Word};
+use crate::common::{Fixed, low_bits, number};
 
 /// A FIFO's pointers, and the framing that turns its contents back into packets.
 ///
 /// Each packet follows a header beat, which costs a cycle. In return the memory is no wider
 /// than the data, and the length is known at the first beat.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct OutputPort {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -41,50 +41,27 @@ pub(super) struct OutputPort {
     has_beat: Signal<Local, Bit>,
     ends: AtMost,
     next_fetched: Signal<Local, Word>,
-    all_lanes: Constant<Bits<64>>,
-    width: Constant<Word>,
-    width_mask: Constant<Word>,
+    all_lanes: Fixed<Bits<64>>,
+    width: Fixed<Word>,
+    width_mask: Fixed<Word>,
     is_roomy: AtMost,
-    pointer_mask: Constant<Word>,
-    length_mask: Constant<Word>,
-    tag_mask: Constant<Word>,
+    pointer_mask: Fixed<Word>,
+    length_mask: Fixed<Word>,
+    tag_mask: Fixed<Word>,
 }
 
 impl OutputPort {
     pub fn new(config: &SwitchConfig) -> Self {
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            store: Signal::default(),
-            store_address: Signal::default(),
-            has_room: Signal::default(),
-            fetch_address: Signal::default(),
-            header_length: Signal::default(),
-            header_tag: Signal::default(),
-            valid: Signal::default(),
-            ready: Signal::default(),
-            last: Signal::default(),
-            keep: Signal::default(),
-            length: Signal::default(),
-            traffic_class: Signal::default(),
-            source: Signal::default(),
-            stored: DFF::default(),
-            readable: DFF::default(),
-            fetched: DFF::default(),
-            room: DFF::default(),
-            in_packet: DFF::default(),
-            remaining: DFF::default(),
-            tag: DFF::default(),
-            has_beat: Signal::default(),
             ends: AtMost::new(config.width),
-            next_fetched: Signal::default(),
-            all_lanes: Constant::new((u64::MAX >> (64 - config.width)).into()),
+            all_lanes: Fixed::new((u64::MAX >> (64 - config.width)).into()),
             width: number(config.width),
             width_mask: number(config.width - 1),
             is_roomy: AtMost::new(config.output_beats() - config.output_reserve()),
             pointer_mask: number(config.output_beats() - 1),
             length_mask: low_bits(config.length_bits()),
             tag_mask: low_bits(config.tag_bits()),
+            ..Self::default()
         }
     }
 }

@@ -3,15 +3,14 @@
 use rust_hdl::prelude::*;
 
 use super::queue::Queue;
-use super::{CLASSES, SwitchConfig, Word, number};
-use crate::common::arithmetic::low_bits;
-use crate::common::many;
+use super::{CLASSES, SwitchConfig, Word};
+use crate::common::{Fixed, low_bits, many, number};
 
 /// A queue for each class, the choice among them, and the pair's priority.
 ///
 /// The highest class goes first, unless one is overdue. The priority is four times that
 /// class, plus 1, plus 1 if the pair's queues are long, plus 1 if one of them is old.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Pair {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -40,41 +39,20 @@ pub(super) struct Pair {
     any_old: Signal<Local, Bit>,
     is_long: Signal<Local, Bit>,
     change: Signal<Local, Word>,
-    classes: Vec<Constant<Bits<2>>>,
-    count_mask: Constant<Word>,
+    classes: Vec<Fixed<Bits<2>>>,
+    count_mask: Fixed<Word>,
     /// The bits of `packets` that make the queues long.
-    long_mask: Constant<Word>,
+    long_mask: Fixed<Word>,
 }
 
 impl Pair {
     pub fn new(config: &SwitchConfig) -> Self {
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            push: Signal::default(),
-            packet: Signal::default(),
-            pushed_class: Signal::default(),
-            has_tail: Signal::default(),
-            tail: Signal::default(),
-            pop: Signal::default(),
-            head: Signal::default(),
-            head_class: Signal::default(),
-            refill: Signal::default(),
-            tick: Signal::default(),
-            weight: Signal::default(),
-            overdue: Signal::default(),
             queues: many(CLASSES),
-            packets: DFF::default(),
-            chosen: DFF::default(),
-            points: DFF::default(),
-            any_overdue: DFF::default(),
-            any_waits: Signal::default(),
-            any_old: Signal::default(),
-            is_long: Signal::default(),
-            change: Signal::default(),
             classes: (0..CLASSES).map(number).collect(),
             count_mask: low_bits(config.page_bits() + 1),
             long_mask: number(2 * config.pages() - config.long_queue()),
+            ..Self::default()
         }
     }
 }

@@ -3,15 +3,15 @@
 use rust_hdl::prelude::*;
 
 use super::at_most::AtMost;
-use super::{PortSet, SwitchConfig, Word, number};
-use crate::common::arithmetic::low_bits;
+use super::{PortSet, SwitchConfig, Word};
+use crate::common::{Fixed, low_bits, number};
 
 /// Looks up the packet that is booked next while it sends the one before.
 ///
 /// A booking takes three cycles: pop the queue, read the packet's successor, read its
 /// length. The packet starts when this input and its output are both idle. A header beat
 /// goes first, and nothing stalls it, since the output had room when it was booked.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Reader {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -57,52 +57,17 @@ pub(super) struct Reader {
     offset: DFF<Word>,
     starts: Signal<Local, Bit>,
     ends: AtMost,
-    width: Constant<Word>,
+    width: Fixed<Word>,
     nearly_ends: AtMost,
-    offset_bits: Constant<Word>,
-    offset_mask: Constant<Word>,
-    length_mask: Constant<Word>,
-    port_mask: Constant<PortSet>,
+    offset_bits: Fixed<Word>,
+    offset_mask: Fixed<Word>,
+    length_mask: Fixed<Word>,
+    port_mask: Fixed<PortSet>,
 }
 
 impl Reader {
     pub fn new(config: &SwitchConfig) -> Self {
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            book: Signal::default(),
-            engaged: Signal::default(),
-            sending_to: Signal::default(),
-            busy_outputs: Signal::default(),
-            booked_pair: Signal::default(),
-            pop: Signal::default(),
-            head: Signal::default(),
-            head_class: Signal::default(),
-            wants_successor: Signal::default(),
-            packet: Signal::default(),
-            refill: Signal::default(),
-            length: Signal::default(),
-            page: Signal::default(),
-            next_page: Signal::default(),
-            page_done: Signal::default(),
-            address: Signal::default(),
-            writes_to: Signal::default(),
-            is_header: Signal::default(),
-            header_length: Signal::default(),
-            header_class: Signal::default(),
-            booked: DFF::default(),
-            lookup: DFF::default(),
-            prepared: DFF::default(),
-            first_page: DFF::default(),
-            traffic_class: DFF::default(),
-            connected: DFF::default(),
-            writing: DFF::default(),
-            sending: DFF::default(),
-            started: DFF::default(),
-            remaining: DFF::default(),
-            current_page: DFF::default(),
-            offset: DFF::default(),
-            starts: Signal::default(),
             ends: AtMost::new(config.width),
             width: number(config.width),
             nearly_ends: AtMost::new(config.lookahead()),
@@ -110,6 +75,7 @@ impl Reader {
             offset_mask: number(config.page_beats() - 1),
             length_mask: low_bits(config.length_bits()),
             port_mask: low_bits(config.ports),
+            ..Self::default()
         }
     }
 }

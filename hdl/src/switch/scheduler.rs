@@ -3,9 +3,9 @@
 use rust_hdl::prelude::*;
 
 use super::turn::Turn;
-use super::{PortSet, SwitchConfig, Word, number};
+use super::{PortSet, SwitchConfig, Word};
 use crate::arbiter::Arbiter;
-use crate::common::many;
+use crate::common::{Fixed, many, number};
 
 /// The Hopfield arbiter, and the rules for which pairs it sees.
 ///
@@ -47,8 +47,8 @@ pub(super) struct Scheduler {
     open: Signal<Local, PortSet>,
     weight: Signal<Local, Bits<4>>,
     any_visible: Signal<Local, Bit>,
-    port_numbers: Vec<Constant<Bits<8>>>,
-    last_count: Constant<Word>,
+    port_numbers: Vec<Fixed<Bits<8>>>,
+    last_count: Fixed<Word>,
     _ports: usize,
 }
 

@@ -2,11 +2,11 @@
 
 use rust_hdl::prelude::*;
 
-use super::{PortSet, number};
-use crate::common::arithmetic::low_bits;
+use super::PortSet;
+use crate::common::{Fixed, low_bits, number};
 
 /// A token that goes round the ports, and rests on a claimant until its claim ends.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Turn {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -17,23 +17,16 @@ pub(super) struct Turn {
     token: DFF<PortSet>,
     any_claim: DFF<Bit>,
     holding: DFF<PortSet>,
-    last_port: Constant<PortSet>,
-    port_mask: Constant<PortSet>,
+    last_port: Fixed<PortSet>,
+    port_mask: Fixed<PortSet>,
 }
 
 impl Turn {
     pub fn new(ports: usize) -> Self {
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            claims: Signal::default(),
-            claimed: Signal::default(),
-            holder: Signal::default(),
-            token: DFF::default(),
-            any_claim: DFF::default(),
-            holding: DFF::default(),
             last_port: number(ports - 1),
             port_mask: low_bits(ports),
+            ..Self::default()
         }
     }
 }

@@ -3,12 +3,12 @@
 use rust_hdl::prelude::*;
 
 use super::at_most::AtMost;
-use super::{SwitchConfig, Word, number};
-use crate::common::arithmetic::low_bits;
+use super::{SwitchConfig, Word};
+use crate::common::{Fixed, low_bits, number};
 
 /// Stores each beat in the next free page, and judges the packet in the cycle after its
 /// last beat, in which it takes no other. A good packet is pushed a cycle later.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Writer {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -54,57 +54,20 @@ pub(super) struct Writer {
     beat_bytes: Signal<Local, Word>,
     offset: Signal<Local, Word>,
     /// The bytes up to and including each lane.
-    lane_counts: Vec<Constant<Word>>,
-    width: Constant<Word>,
+    lane_counts: Vec<Fixed<Word>>,
+    width: Fixed<Word>,
     fits: AtMost,
     is_port: AtMost,
-    width_bits: Constant<Word>,
-    offset_bits: Constant<Word>,
-    offset_mask: Constant<Word>,
-    length_mask: Constant<Word>,
-    destination_mask: Constant<Bits<8>>,
+    width_bits: Fixed<Word>,
+    offset_bits: Fixed<Word>,
+    offset_mask: Fixed<Word>,
+    length_mask: Fixed<Word>,
+    destination_mask: Fixed<Bits<8>>,
 }
 
 impl Writer {
     pub fn new(config: &SwitchConfig) -> Self {
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            valid: Signal::default(),
-            last: Signal::default(),
-            keep: Signal::default(),
-            destination: Signal::default(),
-            traffic_class: Signal::default(),
-            ready: Signal::default(),
-            page: Signal::default(),
-            available: Signal::default(),
-            take: Signal::default(),
-            store: Signal::default(),
-            address: Signal::default(),
-            link: Signal::default(),
-            previous_page: Signal::default(),
-            accepted: Signal::default(),
-            dropped: Signal::default(),
-            length: Signal::default(),
-            push: Signal::default(),
-            first_page: Signal::default(),
-            pushed_destination: Signal::default(),
-            pushed_class: Signal::default(),
-            in_packet: DFF::default(),
-            closing: DFF::default(),
-            pushing: DFF::default(),
-            bytes: DFF::default(),
-            malformed: DFF::default(),
-            misdirected: DFF::default(),
-            start: DFF::default(),
-            previous: DFF::default(),
-            held_destination: DFF::default(),
-            held_class: DFF::default(),
-            moves: Signal::default(),
-            too_long: Signal::default(),
-            has_gap: Signal::default(),
-            beat_bytes: Signal::default(),
-            offset: Signal::default(),
             lane_counts: (1..=config.width).map(number).collect(),
             width: number(config.width),
             fits: AtMost::new(config.longest),
@@ -114,6 +77,7 @@ impl Writer {
             offset_mask: number(config.page_beats() - 1),
             length_mask: low_bits(config.length_bits()),
             destination_mask: number(config.ports.next_power_of_two() - 1),
+            ..Self::default()
         }
     }
 }

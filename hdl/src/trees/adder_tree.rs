@@ -4,13 +4,13 @@ use rust_hdl::prelude::*;
 
 use super::wiring::{Tap, Wiring};
 use super::{bits_for, mask};
-use crate::common::many;
 use crate::common::optional::Optional;
+use crate::common::{Fixed, many};
 
 /// One level of adders and registers, and the levels after it.
 ///
 /// Small terms are paired with small ones, and each adder is only as wide as its sum can get.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct AdderTree {
     pub clock: Signal<In, Clock>,
     pub enable: Signal<In, Bit>,
@@ -19,7 +19,7 @@ pub(super) struct AdderTree {
     /// One for each sum, [`AdderTree::levels`] cycles later.
     pub totals: Vec<Signal<Out, Bits<32>>>,
     pairs: Wiring<Bits<32>>,
-    masks: Vec<Constant<Bits<32>>>,
+    masks: Vec<Fixed<Bits<32>>>,
     partial: Vec<DFF<Bits<32>>>,
     rest: Optional<AdderTree>,
 }
@@ -47,16 +47,15 @@ impl AdderTree {
         let masks = after
             .iter()
             .flatten()
-            .map(|&most| Constant::new(mask(bits_for(most)).into()));
+            .map(|&most| Fixed::new(mask(bits_for(most)).into()));
         Self {
-            clock: Signal::default(),
-            enable: Signal::default(),
             terms: many(terms),
             totals: many(largest.len()),
             masks: masks.collect(),
             partial: many(joins.len() / 2),
             pairs: Wiring::new(terms, joins),
             rest: Optional::new(after.iter().any(|sum| sum.len() > 1), || Self::new(&after)),
+            ..Self::default()
         }
     }
 

@@ -15,7 +15,7 @@ pub(super) enum Tap<T> {
 /// Joins each tap to a source or a constant, and holds no logic.
 ///
 /// `#[hdl_gen]` indexes by loop counters only, so it cannot follow a model's table of connections.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Wiring<T: Synth> {
     pub sources: Vec<Signal<In, T>>,
     pub taps: Vec<Signal<Out, T>>,

@@ -2,7 +2,7 @@
 
 use rust_hdl::prelude::*;
 
-use crate::common::Memory;
+use crate::common::{Fixed, Memory};
 
 /// A frame's class: the top two bits of its 802.1p priority, or else of its DSCP.
 #[derive(LogicBlock, Default)]
@@ -31,7 +31,7 @@ impl Logic for Classifier {
 }
 
 /// One byte lane of an input, with its memory of the last frame.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Lane {
     pub clock: Signal<In, Clock>,
     pub live_data: Signal<In, Bits<8>>,
@@ -50,17 +50,8 @@ pub(super) struct Lane {
 impl Lane {
     pub fn new(beats: usize) -> Self {
         Self {
-            clock: Signal::default(),
-            live_data: Signal::default(),
-            live_keep: Signal::default(),
-            user: Signal::default(),
-            sends_user: Signal::default(),
-            repeats: Signal::default(),
-            beat: Signal::default(),
-            data: Signal::default(),
-            keep: Signal::default(),
-            word: Signal::default(),
             frame: Memory::new(beats),
+            ..Self::default()
         }
     }
 }
@@ -97,7 +88,7 @@ enum State {
 }
 
 /// Sends a frame straight on to its first destination, and from memory to each other one.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Repeater {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -125,36 +116,15 @@ pub(super) struct Repeater {
     held_class: DFF<Bits<2>>,
     position: DFF<Bits<16>>,
     final_beat: DFF<Bits<16>>,
-    last_address: Constant<Bits<16>>,
+    last_address: Fixed<Bits<16>>,
 }
 
 impl Repeater {
     /// `beats` is a power of two.
     pub fn new(beats: usize) -> Self {
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            destinations: Signal::default(),
-            live_class: Signal::default(),
-            live_valid: Signal::default(),
-            live_last: Signal::default(),
-            live_ready: Signal::default(),
-            valid: Signal::default(),
-            last: Signal::default(),
-            ready: Signal::default(),
-            destination: Signal::default(),
-            urgency: Signal::default(),
-            sends_user: Signal::default(),
-            repeats: Signal::default(),
-            beat: Signal::default(),
-            state: DFF::default(),
-            targets: Signal::default(),
-            others: Signal::default(),
-            waiting: DFF::default(),
-            held_class: DFF::default(),
-            position: DFF::default(),
-            final_beat: DFF::default(),
-            last_address: Constant::new((beats - 1).to_bits()),
+            last_address: Fixed::new((beats - 1).to_bits()),
+            ..Self::default()
         }
     }
 }

@@ -3,14 +3,14 @@
 use rust_hdl::prelude::*;
 
 use super::{Extent, ReduceTree, tree_levels};
-use crate::common::many;
+use crate::common::{Fixed, many};
 
 /// The sum of those terms whose gates are open.
 ///
 /// "Add the term, or pass the sum on" takes one iCE40 logic cell a bit, half of what an AND gate
 /// and an adder take. So the first cycle adds short chains of terms in that way, and a tree then
 /// adds the chains. Longer chains save area and cycles, but slow the clock.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub struct GatedSum {
     /// The clock.
     pub clock: Signal<In, Clock>,
@@ -23,8 +23,8 @@ pub struct GatedSum {
     /// Each gate on every bit. Synthesis would turn an `if` into resets, which break up the carry chains.
     open: Vec<Signal<Local, Bits<32>>>,
     partials: Vec<Signal<Local, Bits<32>>>,
-    term_masks: Vec<Constant<Bits<32>>>,
-    partial_masks: Vec<Constant<Bits<32>>>,
+    term_masks: Vec<Fixed<Bits<32>>>,
+    partial_masks: Vec<Fixed<Bits<32>>>,
     chains: Vec<DFF<Bits<32>>>,
     tree: ReduceTree,
     _chain_length: usize,
@@ -46,10 +46,8 @@ impl GatedSum {
             .map(|chain| chain[chain_length - 1])
             .collect();
         Self {
-            clock: Signal::default(),
             gates: many(terms.len()),
             terms: many(terms.len()),
-            sum: Signal::default(),
             open: many(terms.len()),
             partials: many(terms.len()),
             term_masks: terms.iter().map(|term| term.mask()).collect(),
@@ -57,6 +55,7 @@ impl GatedSum {
             chains: many(chains.len()),
             tree: ReduceTree::sum(&chains),
             _chain_length: chain_length,
+            ..Self::default()
         }
     }
 

@@ -10,17 +10,9 @@ mod tree;
 pub use gated_sum::GatedSum;
 pub use multiplier::Multiplier;
 use rust_hdl::prelude::*;
+
+use crate::common::Fixed;
 pub use tree::ReduceTree;
-
-/// A constant whose low `count` bits are set.
-pub fn low_bits<const N: usize>(count: usize) -> Constant<Bits<N>> {
-    Constant::new(((1_u64 << count) - 1).into())
-}
-
-/// A constant number.
-pub fn number<const N: usize>(value: usize) -> Constant<Bits<N>> {
-    Constant::new((value as u64).into())
-}
 
 /// The levels of a binary tree over `leaves`.
 pub fn tree_levels(leaves: usize) -> usize {
@@ -53,9 +45,9 @@ impl Extent {
     }
 
     /// The bits that can be set.
-    fn mask(self) -> Constant<Bits<32>> {
+    fn mask(self) -> Fixed<Bits<32>> {
         let below_top = (self.largest + 1).next_power_of_two() - 1;
         let from_bottom = self.touched | self.touched.wrapping_neg();
-        Constant::new((below_top & from_bottom & u64::from(u32::MAX)).into())
+        Fixed::new((below_top & from_bottom & u64::from(u32::MAX)).into())
     }
 }

@@ -9,7 +9,7 @@ use crate::common::optional::Optional;
 const CHAIN_LENGTH: usize = 4;
 
 /// The product of two numbers of up to 16 bits, from logic or from the device's multiplier.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub struct Multiplier {
     /// The clock.
     pub clock: Signal<In, Clock>,
@@ -39,13 +39,10 @@ impl Multiplier {
             .map(row)
             .collect();
         Self {
-            clock: Signal::default(),
-            left: Signal::default(),
-            right: Signal::default(),
-            product: Signal::default(),
             in_logic: Optional::new(!hard, || GatedSum::new(&rows, CHAIN_LENGTH)),
             on_device: Optional::new(hard, DFF::default),
             _rows: rows.len(),
+            ..Self::default()
         }
     }
 

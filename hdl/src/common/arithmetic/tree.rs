@@ -3,10 +3,10 @@
 use rust_hdl::prelude::*;
 
 use super::Extent;
-use crate::common::many;
+use crate::common::{Fixed, many};
 
 /// The sum, or the least, of its terms, [`tree_levels`](super::tree_levels) cycles later.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub struct ReduceTree {
     /// The clock.
     pub clock: Signal<In, Clock>,
@@ -17,10 +17,10 @@ pub struct ReduceTree {
     /// A heap: node `n` joins nodes `2n + 1` and `2n + 2`, and the leaves come last.
     nodes: Vec<Signal<Local, Bits<32>>>,
     joins: Vec<DFF<Bits<32>>>,
-    masks: Vec<Constant<Bits<32>>>,
-    finds_least: Constant<Bit>,
+    masks: Vec<Fixed<Bits<32>>>,
+    finds_least: Fixed<Bit>,
     /// What the leaves beyond the last term hold.
-    neutral: Constant<Bits<32>>,
+    neutral: Fixed<Bits<32>>,
 }
 
 impl ReduceTree {
@@ -33,14 +33,13 @@ impl ReduceTree {
             extents[node] = extents[2 * node + 1].plus(extents[2 * node + 2]);
         }
         Self {
-            clock: Signal::default(),
             terms: many(terms.len()),
-            result: Signal::default(),
             nodes: many(extents.len()),
             joins: many(joins),
             masks: extents.into_iter().map(Extent::mask).collect(),
-            finds_least: Constant::new(false),
-            neutral: Constant::new(0.into()),
+            finds_least: Fixed::new(false),
+            neutral: Fixed::new(0.into()),
+            ..Self::default()
         }
     }
 
@@ -49,7 +48,7 @@ impl ReduceTree {
         let tree = Self::sum(&vec![extent; count]);
         Self {
             masks: tree.masks.iter().map(|_| extent.mask()).collect(),
-            finds_least: Constant::new(true),
+            finds_least: Fixed::new(true),
             neutral: extent.mask(),
             ..tree
         }

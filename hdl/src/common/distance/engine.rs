@@ -7,11 +7,11 @@ use rust_hdl::prelude::*;
 use super::DistanceConfig;
 use super::lane::Lane;
 use super::square_sum::SquareSum;
-use crate::common::arithmetic::{Extent, ReduceTree, low_bits, tree_levels};
+use crate::common::arithmetic::{Extent, ReduceTree, tree_levels};
 use crate::common::delay::Delay;
 use crate::common::intake::Held;
 use crate::common::optional::Optional;
-use crate::common::{Memory, many};
+use crate::common::{Fixed, Memory, low_bits, many};
 
 /// What every engine is told in each cycle.
 #[derive(Clone, Copy, Debug, Default, PartialEq, LogicStruct)]
@@ -30,7 +30,7 @@ pub(super) struct Orders {
 ///
 /// Each works a cycle behind the one before, from its own copy of the row: one copy for all would
 /// knot a large device's wiring. The earlier engines' sums then wait for the last one's.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Engine {
     pub clock: Signal<In, Clock>,
     pub orders: Signal<In, Orders>,
@@ -55,8 +55,8 @@ pub(super) struct Engine {
     passed_writes: DFF<Bit>,
     passed_values: Vec<DFF<Bits<16>>>,
     following: Optional<Engine>,
-    following_bank: Constant<Bits<7>>,
-    mask: Constant<Bits<32>>,
+    following_bank: Fixed<Bits<7>>,
+    mask: Fixed<Bits<32>>,
 }
 
 impl Engine {
@@ -72,26 +72,17 @@ impl Engine {
                 config.lanes
             ]),
             late_magnitudes: Delay::new(SquareSum::latency(config) - tree_levels(config.lanes)),
-            beat_sum: Signal::default(),
             partial_sums: Optional::new(config.features > config.lanes, || {
                 Memory::new(config.depth / 2)
             }),
             waiting: Delay::new(numbers.len() - 1),
-            passed_orders: DFF::default(),
-            passed_beat: DFF::default(),
-            passed_writes: DFF::default(),
             passed_values: many(if numbers.len() > 1 { config.lanes } else { 0 }),
             following: Optional::new(numbers.len() > 1, || {
                 Self::new(config, numbers.start + 1..numbers.end)
             }),
-            following_bank: Constant::new((2 * numbers.start + 2).to_bits()),
+            following_bank: Fixed::new((2 * numbers.start + 2).to_bits()),
             mask: low_bits(config.distance_bits()),
-            clock: Signal::default(),
-            orders: Signal::default(),
-            beat: Signal::default(),
-            writes: Signal::default(),
-            earlier: DFF::default(),
-            total: DFF::default(),
+            ..Self::default()
         }
     }
 }

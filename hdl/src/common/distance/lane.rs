@@ -3,14 +3,13 @@
 use rust_hdl::prelude::*;
 
 use super::DistanceConfig;
-use crate::common::Memory;
-use crate::common::arithmetic::low_bits;
+use crate::common::{Fixed, Memory, low_bits};
 
 /// A memory of stored values, and the magnitude of the difference between one and the row's.
 ///
 /// The memory holds complements, so the difference less one is a plain sum, whose carry tells
 /// whether to add the one back or to invert.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Lane {
     pub clock: Signal<In, Clock>,
     /// The row's value, a cycle after `read_address`; or the value to store.
@@ -23,8 +22,8 @@ pub(super) struct Lane {
     complements: Memory<Bits<16>>,
     difference: DFF<Bits<16>>,
     absolute: DFF<Bits<16>>,
-    mask: Constant<Bits<16>>,
-    carry: Constant<Bits<16>>,
+    mask: Fixed<Bits<16>>,
+    carry: Fixed<Bits<16>>,
 }
 
 impl Lane {
@@ -32,15 +31,8 @@ impl Lane {
         Self {
             complements: Memory::new(config.depth),
             mask: low_bits(config.bits),
-            carry: Constant::new((1 << config.bits).into()),
-            clock: Signal::default(),
-            value: Signal::default(),
-            write: Signal::default(),
-            write_address: Signal::default(),
-            read_address: Signal::default(),
-            magnitude: Signal::default(),
-            difference: DFF::default(),
-            absolute: DFF::default(),
+            carry: Fixed::new((1 << config.bits).into()),
+            ..Self::default()
         }
     }
 }

@@ -18,11 +18,11 @@ use serde::{Deserialize, Serialize};
 use square_sum::SquareSum;
 use sweep::{Marks, Sweep};
 
-use super::arithmetic::low_bits;
 use super::delay::Delay;
 use super::intake::{Beats, Held, MOST_LANES, check_depth};
 use super::many;
 use crate::ParameterError;
+use crate::common::{Fixed, low_bits};
 
 /// The fewest cycles in a sweep: a partial sum takes so long to reach memory and come back.
 pub const FEWEST_SLOTS: usize = 4;
@@ -103,7 +103,7 @@ impl DistanceConfig {
 }
 
 /// The beats of a row in, a stream of distances out.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(crate) struct DistanceUnit {
     /// The clock.
     pub clock: Signal<In, Clock>,
@@ -140,7 +140,7 @@ pub(crate) struct DistanceUnit {
     store_slot: Delay<Bits<16>>,
     resumes: DFF<Bit>,
     orders: Signal<Local, Orders>,
-    slot_mask: Constant<Bits<16>>,
+    slot_mask: Fixed<Bits<16>>,
 }
 
 impl DistanceUnit {
@@ -157,18 +157,7 @@ impl DistanceUnit {
             result_slot: Delay::new(engines - 1),
             store_slot: Delay::new(FEWEST_SLOTS - 1),
             slot_mask: low_bits(config.depth.ilog2() as usize),
-            clock: Signal::default(),
-            clear: Signal::default(),
-            manhattan: Signal::default(),
-            takes_row: Signal::default(),
-            beat: Signal::default(),
-            proceed: Signal::default(),
-            valid: Signal::default(),
-            done: Signal::default(),
-            slot: Signal::default(),
-            fetch_slot: DFF::default(),
-            resumes: DFF::default(),
-            orders: Signal::default(),
+            ..Self::default()
         }
     }
 }

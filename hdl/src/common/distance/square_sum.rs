@@ -14,7 +14,7 @@ const CHAIN_LENGTH: usize = 3;
 /// In logic, a square takes half the rows' bits of a product: with `a` the bits of `m` above
 /// bit `i`, `m²` is the sum over its set bits `i` of `(4a + 1)·4ⁱ`. Chains of equal weight from
 /// all lanes meet first in the tree, which keeps its adders narrow.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct SquareSum {
     pub clock: Signal<In, Clock>,
     pub magnitudes: Vec<Signal<In, Bits<32>>>,
@@ -52,8 +52,7 @@ impl SquareSum {
             products: many(hard_lanes),
             on_device: Optional::new(hard, || ReduceTree::sum(&squares)),
             _chains: chains,
-            clock: Signal::default(),
-            sum: Signal::default(),
+            ..Self::default()
         }
     }
 

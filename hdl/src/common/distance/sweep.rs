@@ -2,7 +2,7 @@
 
 use rust_hdl::prelude::*;
 
-use crate::common::arithmetic::low_bits;
+use crate::common::{Fixed, low_bits};
 
 /// What travels down the pipeline beside one word of each lane.
 #[derive(Clone, Copy, Debug, Default, PartialEq, LogicStruct)]
@@ -18,7 +18,7 @@ pub(super) struct Marks {
 }
 
 /// Reads the first word in the very cycle that a beat is taken, so sweeps follow without a gap.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Sweep {
     pub clock: Signal<In, Clock>,
     pub clear: Signal<In, Bit>,
@@ -41,31 +41,14 @@ pub(super) struct Sweep {
     ended: DFF<Bit>,
     has_read: DFF<Bit>,
     continuing: DFF<Bit>,
-    address_mask: Constant<Bits<16>>,
+    address_mask: Fixed<Bits<16>>,
 }
 
 impl Sweep {
     pub(super) fn new(depth: usize) -> Self {
         Self {
             address_mask: low_bits(depth.ilog2() as usize),
-            clock: Signal::default(),
-            clear: Signal::default(),
-            start: Signal::default(),
-            last_beat: Signal::default(),
-            resize: Signal::default(),
-            extra_slots: Signal::default(),
-            address: Signal::default(),
-            ending: Signal::default(),
-            marks: Signal::default(),
-            extra: DFF::default(),
-            next_address: DFF::default(),
-            count: DFF::default(),
-            sweeping: DFF::default(),
-            nearly_done: DFF::default(),
-            at_end: DFF::default(),
-            ended: DFF::default(),
-            has_read: DFF::default(),
-            continuing: DFF::default(),
+            ..Self::default()
         }
     }
 }

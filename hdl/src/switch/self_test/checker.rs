@@ -3,11 +3,11 @@
 use rust_hdl::prelude::*;
 
 use super::wire::PAYLOAD_TAPS;
-use crate::common::arithmetic::low_bits;
-use crate::switch::{SwitchConfig, Word, number};
+use crate::common::{Fixed, low_bits, number};
+use crate::switch::{SwitchConfig, Word};
 
 /// Checks each packet's destination, length, place in its flow, and every byte.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Checker {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -44,53 +44,22 @@ pub(super) struct Checker {
     is_wrong: Signal<Local, Bit>,
     flow: Signal<Local, Bits<8>>,
     difference: Signal<Local, Bits<32>>,
-    port: Constant<Bits<4>>,
-    flips_mask: Constant<Bits<32>>,
-    length_mask: Constant<Word>,
-    taps: Constant<Bits<32>>,
-    one: Constant<Bits<32>>,
+    port: Fixed<Bits<4>>,
+    flips_mask: Fixed<Bits<32>>,
+    length_mask: Fixed<Word>,
+    taps: Fixed<Bits<32>>,
+    one: Fixed<Bits<32>>,
 }
 
 impl Checker {
     pub fn new(config: &SwitchConfig, port: usize) -> Self {
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            now: Signal::default(),
-            data: Signal::default(),
-            keep: Signal::default(),
-            valid: Signal::default(),
-            last: Signal::default(),
-            ready: Signal::default(),
-            source: Signal::default(),
-            traffic_class: Signal::default(),
-            length: Signal::default(),
-            received: Signal::default(),
-            received_length: Signal::default(),
-            received_class: Signal::default(),
-            received_delay: Signal::default(),
-            fault: Signal::default(),
-            collected: Signal::default(),
-            in_packet: DFF::default(),
-            uncounted: DFF::default(),
-            held_length: DFF::default(),
-            held_class: DFF::default(),
-            delay: DFF::default(),
-            expected: DFF::default(),
-            flips: DFF::default(),
-            was_wrong: DFF::default(),
-            was_last: DFF::default(),
-            spoilt: DFF::default(),
-            uncounted_fault: DFF::default(),
-            moves: Signal::default(),
-            is_wrong: Signal::default(),
-            flow: Signal::default(),
-            difference: Signal::default(),
             port: number(port),
             flips_mask: low_bits(4 * config.ports),
             length_mask: low_bits(config.length_bits()),
             taps: number(PAYLOAD_TAPS as usize),
             one: number(1),
+            ..Self::default()
         }
     }
 }

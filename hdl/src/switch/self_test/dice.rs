@@ -3,13 +3,13 @@
 use rust_hdl::prelude::*;
 
 use super::wire::{DICE_BITS, DICE_LAG};
-use crate::common::arithmetic::low_bits;
-use crate::switch::{SwitchConfig, Word, number};
+use crate::common::{Fixed, low_bits, number};
+use crate::switch::{SwitchConfig, Word};
 
 /// A shift register that leaps 42 bits a cycle, at one gate a bit.
 ///
 /// Its low bits give a length, by rejection; its high bits give each port a flow.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Dice {
     pub clock: Signal<In, Clock>,
     /// Takes the five values below, and starts from them.
@@ -32,45 +32,27 @@ pub(super) struct Dice {
     step: DFF<Bits<8>>,
     phase: DFF<Bits<9>>,
     fresh: Signal<Local, Bits<64>>,
-    state_mask: Constant<Bits<64>>,
-    fresh_mask: Constant<Bits<64>>,
-    lag: Constant<Bits<8>>,
-    overlap: Constant<Bits<8>>,
+    state_mask: Fixed<Bits<64>>,
+    fresh_mask: Fixed<Bits<64>>,
+    lag: Fixed<Bits<8>>,
+    overlap: Fixed<Bits<8>>,
     /// Above the seed, so that the state is never zero.
-    salt: Constant<Bits<64>>,
-    length_mask: Constant<Word>,
-    candidate_mask: Constant<Word>,
+    salt: Fixed<Bits<64>>,
+    length_mask: Fixed<Word>,
+    candidate_mask: Fixed<Word>,
 }
 
 impl Dice {
     pub fn new(config: &SwitchConfig) -> Self {
         Self {
-            clock: Signal::default(),
-            load: Signal::default(),
-            seed: Signal::default(),
-            shortest: Signal::default(),
-            longest: Signal::default(),
-            spread: Signal::default(),
-            rate: Signal::default(),
-            random: Signal::default(),
-            length: Signal::default(),
-            credit: Signal::default(),
-            state: DFF::default(),
-            least: DFF::default(),
-            most: DFF::default(),
-            mask: DFF::default(),
-            candidate: DFF::default(),
-            drawn: DFF::default(),
-            step: DFF::default(),
-            phase: DFF::default(),
-            fresh: Signal::default(),
             state_mask: low_bits(DICE_BITS),
             fresh_mask: low_bits(DICE_LAG),
             lag: number(DICE_LAG),
             overlap: number(DICE_BITS - DICE_LAG),
-            salt: Constant::new(super::wire::DICE_SALT.into()),
+            salt: Fixed::new(super::wire::DICE_SALT.into()),
             length_mask: low_bits(config.length_bits()),
             candidate_mask: low_bits(config.length_bits() + 1),
+            ..Self::default()
         }
     }
 }

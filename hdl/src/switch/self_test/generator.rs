@@ -3,15 +3,15 @@
 use rust_hdl::prelude::*;
 
 use super::wire::PAYLOAD_TAPS;
-use crate::common::arithmetic::low_bits;
+use crate::common::{Fixed, low_bits, number};
 use crate::switch::at_most::AtMost;
-use crate::switch::{SwitchConfig, Word, number};
+use crate::switch::{SwitchConfig, Word};
 
 /// Sends packets that describe themselves, so that a checker needs no copy.
 ///
 /// The first beat holds the inverted time (16 bits), the length (11), a bit that alternates
 /// within a flow (1) and the destination (4). Each further beat follows from the one before.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Generator {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -47,45 +47,16 @@ pub(super) struct Generator {
     moves: Signal<Local, Bit>,
     ends: AtMost,
     is_flow: AtMost,
-    flow_mask: Constant<Bits<8>>,
-    flips_mask: Constant<Bits<32>>,
-    length_mask: Constant<Word>,
-    taps: Constant<Bits<32>>,
-    one: Constant<Bits<32>>,
+    flow_mask: Fixed<Bits<8>>,
+    flips_mask: Fixed<Bits<32>>,
+    length_mask: Fixed<Word>,
+    taps: Fixed<Bits<32>>,
+    one: Fixed<Bits<32>>,
 }
 
 impl Generator {
     pub fn new(config: &SwitchConfig) -> Self {
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            may_start: Signal::default(),
-            credit: Signal::default(),
-            sabotage: Signal::default(),
-            now: Signal::default(),
-            random_length: Signal::default(),
-            random_flow: Signal::default(),
-            data: Signal::default(),
-            keep: Signal::default(),
-            valid: Signal::default(),
-            last: Signal::default(),
-            ready: Signal::default(),
-            destination: Signal::default(),
-            traffic_class: Signal::default(),
-            sent: Signal::default(),
-            collected: Signal::default(),
-            active: DFF::default(),
-            uncounted: DFF::default(),
-            credits: DFF::default(),
-            beat: DFF::default(),
-            remaining: DFF::default(),
-            flow: DFF::default(),
-            flips: DFF::default(),
-            new_flow: Signal::default(),
-            flow_bit: Signal::default(),
-            inverted_time: Signal::default(),
-            feedback: Signal::default(),
-            moves: Signal::default(),
             ends: AtMost::new(4),
             is_flow: AtMost::new(4 * config.ports - 1),
             flow_mask: low_bits(config.tag_bits()),
@@ -93,6 +64,7 @@ impl Generator {
             length_mask: low_bits(config.length_bits()),
             taps: number(PAYLOAD_TAPS as usize),
             one: number(1),
+            ..Self::default()
         }
     }
 }

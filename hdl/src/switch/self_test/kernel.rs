@@ -7,8 +7,8 @@ use super::dice::Dice;
 use super::generator::Generator;
 use super::ledger::Ledger;
 use super::wire::{CLEARING_CYCLES, DICE_BITS, layout, reply_words};
-use crate::common::many;
-use crate::switch::{Switch, SwitchConfig, Word, number};
+use crate::common::{Fixed, many, number};
+use crate::switch::{Switch, SwitchConfig, Word};
 use crate::{Kernel, KernelPorts, Layout};
 
 #[derive(Clone, Copy, Debug, PartialEq, LogicState)]
@@ -47,9 +47,9 @@ pub struct SelfTest {
     high_byte: Signal<Local, Bits<8>>,
     keep: Signal<Local, Bits<4>>,
     /// Where each generator's flow starts in the dice.
-    flow_positions: Vec<Constant<Bits<8>>>,
-    last_cleared: Constant<Word>,
-    last_word: Constant<Word>,
+    flow_positions: Vec<Fixed<Bits<8>>>,
+    last_cleared: Fixed<Word>,
+    last_word: Fixed<Word>,
     _layout: Layout,
 }
 

@@ -3,14 +3,14 @@
 use rust_hdl::prelude::*;
 
 use super::wire::{BINS, CLEARING_CYCLES, bin_start};
-use crate::common::{Memory, many};
-use crate::switch::{Word, number};
+use crate::common::{Fixed, Memory, many, number};
+use crate::switch::Word;
 
 /// Visits the ports in turn, four cycles each, and adds to one counter a cycle: packets
 /// sent, bytes, their carry together with the faults, and a bin of the histogram.
 ///
 /// As registers, these hundred counters would fill a third of the Cu.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Ledger {
     pub clock: Signal<In, Clock>,
     /// Counts cycles while `running`; else it is the word to clear, or to read.
@@ -46,24 +46,18 @@ pub(super) struct Ledger {
     next_port: Signal<Local, Bits<3>>,
     next_address: Signal<Local, Bits<7>>,
     sum: Signal<Local, Bits<17>>,
-    port_numbers: Vec<Constant<Bits<3>>>,
-    last_port: Constant<Bits<3>>,
+    port_numbers: Vec<Fixed<Bits<3>>>,
+    last_port: Fixed<Bits<3>>,
     /// For each bin, bits that a delay of its start or more has, unless it is in a later bin.
-    bin_patterns: Vec<Constant<Word>>,
-    bin_numbers: Vec<Constant<Bits<4>>>,
-    beyond_bins: Constant<Word>,
+    bin_patterns: Vec<Fixed<Word>>,
+    bin_numbers: Vec<Fixed<Bits<4>>>,
+    beyond_bins: Fixed<Word>,
 }
 
 impl Ledger {
     pub fn new(ports: usize) -> Self {
         let first_beyond = bin_start(BINS) as usize;
         Self {
-            clock: Signal::default(),
-            now: Signal::default(),
-            clearing: Signal::default(),
-            running: Signal::default(),
-            counts_bytes: Signal::default(),
-            word: Signal::default(),
             sent: many(ports),
             received: many(ports),
             faults: many(ports),
@@ -72,22 +66,6 @@ impl Ledger {
             delays: many(ports),
             collected: many(ports),
             counters: Memory::new(CLEARING_CYCLES),
-            port: DFF::default(),
-            was_sent: DFF::default(),
-            was_received: DFF::default(),
-            was_fault: DFF::default(),
-            length: DFF::default(),
-            traffic_class: DFF::default(),
-            delay: DFF::default(),
-            bin: DFF::default(),
-            address: DFF::default(),
-            addend: DFF::default(),
-            carry: DFF::default(),
-            adding: DFF::default(),
-            step: Signal::default(),
-            next_port: Signal::default(),
-            next_address: Signal::default(),
-            sum: Signal::default(),
             port_numbers: (0..ports).map(number).collect(),
             last_port: number(ports - 1),
             bin_patterns: (0..BINS)
@@ -95,6 +73,7 @@ impl Ledger {
                 .collect(),
             bin_numbers: (0..BINS).map(number).collect(),
             beyond_bins: number((1 << 16) - first_beyond),
+            ..Self::default()
         }
     }
 }

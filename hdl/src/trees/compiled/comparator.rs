@@ -3,34 +3,32 @@
 use rust_hdl::prelude::*;
 
 use super::Channel;
+use crate::common::Fixed;
 use crate::trees::{Test, mask};
 
 /// One [`Test`], as a chain of gates: against a constant, that is smaller than a carry chain.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Comparator {
     pub value: Signal<In, Bits<32>>,
     pub holds: Signal<Out, Bit>,
     rank: Signal<Local, Bits<32>>,
     above: Signal<Local, Bit>,
-    live: Constant<Bits<32>>,
-    sign: Constant<Bits<32>>,
-    threshold: Constant<Bits<32>>,
-    missing_high: Constant<Bit>,
+    live: Fixed<Bits<32>>,
+    sign: Fixed<Bits<32>>,
+    threshold: Fixed<Bits<32>>,
+    missing_high: Fixed<Bit>,
     _bits: usize,
 }
 
 impl Comparator {
     pub fn new(test: &Test, channel: &Channel) -> Self {
         Self {
-            value: Signal::default(),
-            holds: Signal::default(),
-            rank: Signal::default(),
-            above: Signal::default(),
-            live: Constant::new(mask(channel.bits).into()),
-            sign: Constant::new((u64::from(channel.signed) << (channel.bits - 1)).into()),
-            threshold: Constant::new(u64::from(test.threshold).into()),
-            missing_high: Constant::new(test.missing_high),
+            live: Fixed::new(mask(channel.bits).into()),
+            sign: Fixed::new((u64::from(channel.signed) << (channel.bits - 1)).into()),
+            threshold: Fixed::new(u64::from(test.threshold).into()),
+            missing_high: Fixed::new(test.missing_high),
             _bits: channel.bits,
+            ..Self::default()
         }
     }
 }

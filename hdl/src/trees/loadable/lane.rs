@@ -4,8 +4,8 @@ use rust_hdl::prelude::*;
 
 use super::walker::Walker;
 use super::{Capacity, MAX_RANK};
-use crate::common::Memory;
 use crate::common::delay::Delay;
+use crate::common::{Fixed, Memory};
 use crate::trees::{bits_for, mask};
 
 /// Cycles from a step's address to its leaf.
@@ -14,7 +14,7 @@ pub(super) const LANE_CYCLES: usize = 7;
 pub(super) const WALKER_CYCLE: usize = 5;
 
 /// The memories and the pipeline of one lane. Comments count cycles from a step's address.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Lane {
     pub clock: Signal<In, Clock>,
     /// Cycle 0.
@@ -45,37 +45,21 @@ pub(super) struct Lane {
     overshoot: Signal<Local, Bits<8>>,
     outcome: DFF<Bit>,
     walker: Walker,
-    channel_mask: Constant<Bits<16>>,
-    rank_mask: Constant<Bits<8>>,
+    channel_mask: Fixed<Bits<16>>,
+    rank_mask: Fixed<Bits<8>>,
 }
 
 impl Lane {
     pub fn new(capacity: &Capacity) -> Self {
         Self {
-            clock: Signal::default(),
-            step: Signal::default(),
-            running: Signal::default(),
-            channel: Signal::default(),
-            rank: Signal::default(),
-            rewind: Signal::default(),
-            leaf: Signal::default(),
-            write_address: Signal::default(),
-            write_data: Signal::default(),
-            write_test: Signal::default(),
-            write_upper: Signal::default(),
-            write_leaf: Signal::default(),
             tests: Memory::new(capacity.tests_per_lane),
             upper_halves: Memory::new(capacity.tests_per_lane),
             leaves: Memory::new(capacity.leaves_per_lane),
-            wanted: DFF::default(),
             comparison: Delay::new(3),
             role: Delay::new(WALKER_CYCLE - 1),
-            held_rank: DFF::default(),
-            overshoot: Signal::default(),
-            outcome: DFF::default(),
-            walker: Walker::default(),
-            channel_mask: Constant::new(mask(bits_for(capacity.channels as u64 - 1)).into()),
-            rank_mask: Constant::new(u64::from(MAX_RANK).into()),
+            channel_mask: Fixed::new(mask(bits_for(capacity.channels as u64 - 1)).into()),
+            rank_mask: Fixed::new(u64::from(MAX_RANK).into()),
+            ..Self::default()
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::trees::wiring::{Tap, Wiring};
 /// A level of four-way multiplexers for every lane, and the levels after it.
 ///
 /// This is most of the circuit's area. The first level has the long wires, and ends in registers.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Picker {
     pub clock: Signal<In, Clock>,
     pub ranks: Vec<Signal<In, Bits<8>>>,
@@ -48,7 +48,6 @@ impl Picker {
         });
         let registered = usize::from(is_first);
         Self {
-            clock: Signal::default(),
             ranks: many(ranks),
             wanted: many(lanes),
             picked: many(lanes),
@@ -57,12 +56,12 @@ impl Picker {
                 lanes,
                 (0..lanes * groups).map(|group| Tap::Source(group / groups)),
             ),
-            halfway: Signal::default(),
             winners: many(lanes * groups),
             still_wanted: many(lanes),
             held_winners: many(registered * lanes * groups),
             held_wanted: many(registered * lanes),
             rest: Optional::new(groups > 1, || Self::level(lanes, groups, false)),
+            ..Self::default()
         }
     }
 }

@@ -4,11 +4,12 @@ use rust_hdl::prelude::*;
 
 use super::Capacity;
 use super::lane::{LANE_CYCLES, WALKER_CYCLE};
+use crate::common::Fixed;
 use crate::trees::mask;
 
 /// The control of the loadable circuit. It waits for each sum to be taken before it starts the
 /// next, so sums need no buffer.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Sequencer {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -47,11 +48,11 @@ pub(super) struct Sequencer {
     issued: DFF<Bits<32>>,
     was_idle: DFF<Bits<WALKER_CYCLE>>,
     total: DFF<Bits<32>>,
-    walker_tap: Constant<Bits<3>>,
-    arriving_tap: Constant<Bits<5>>,
-    following_tap: Constant<Bits<5>>,
-    step_mask: Constant<Bits<16>>,
-    sum_mask: Constant<Bits<32>>,
+    walker_tap: Fixed<Bits<3>>,
+    arriving_tap: Fixed<Bits<5>>,
+    following_tap: Fixed<Bits<5>>,
+    step_mask: Fixed<Bits<16>>,
+    sum_mask: Fixed<Bits<32>>,
 }
 
 impl Sequencer {
@@ -59,41 +60,12 @@ impl Sequencer {
     pub fn new(capacity: &Capacity, adder_levels: usize) -> Self {
         let arrival = (LANE_CYCLES + adder_levels) as u64;
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            offered: Signal::default(),
-            is_row: Signal::default(),
-            ready: Signal::default(),
-            writing: Signal::default(),
-            write_shape: Signal::default(),
-            new_last_step: Signal::default(),
-            new_last_output: Signal::default(),
-            step: Signal::default(),
-            running: Signal::default(),
-            rewind: Signal::default(),
-            leaves: Signal::default(),
-            sum: Signal::default(),
-            sum_valid: Signal::default(),
-            sum_last: Signal::default(),
-            sum_ready: Signal::default(),
-            issuing: Signal::default(),
-            busy: DFF::default(),
-            storing: DFF::default(),
-            more_steps: DFF::default(),
-            answering: DFF::default(),
-            last_step: DFF::default(),
-            last_output: DFF::default(),
-            address: DFF::default(),
-            steps_left: DFF::default(),
-            outputs_left: DFF::default(),
-            issued: DFF::default(),
-            was_idle: DFF::default(),
-            total: DFF::default(),
-            walker_tap: Constant::new((WALKER_CYCLE as u64 - 1).into()),
-            arriving_tap: Constant::new((arrival - 1).into()),
-            following_tap: Constant::new((arrival - 2).into()),
-            step_mask: Constant::new((capacity.tests_per_lane as u64 - 1).into()),
-            sum_mask: Constant::new(mask(capacity.sum_bits()).into()),
+            walker_tap: Fixed::new((WALKER_CYCLE as u64 - 1).into()),
+            arriving_tap: Fixed::new((arrival - 1).into()),
+            following_tap: Fixed::new((arrival - 2).into()),
+            step_mask: Fixed::new((capacity.tests_per_lane as u64 - 1).into()),
+            sum_mask: Fixed::new(mask(capacity.sum_bits()).into()),
+            ..Self::default()
         }
     }
 }

@@ -3,6 +3,7 @@
 use rust_hdl::prelude::*;
 
 use super::Role;
+use crate::common::Fixed;
 
 /// Turns a stream of outcomes into the address of each leaf that is reached.
 ///
@@ -34,18 +35,18 @@ pub(super) struct Walker {
     first: DFF<Bits<16>>,
     count: DFF<Bits<16>>,
     choice: DFF<Bits<16>>,
-    idle: Constant<Bits<3>>,
-    level: Constant<Bits<3>>,
-    low_leaf: Constant<Bits<3>>,
-    high_leaf: Constant<Bits<3>>,
-    forking: Constant<Bits<3>>,
-    leaves: Constant<Bits<3>>,
-    last_leaves: Constant<Bits<3>>,
+    idle: Fixed<Bits<3>>,
+    level: Fixed<Bits<3>>,
+    low_leaf: Fixed<Bits<3>>,
+    high_leaf: Fixed<Bits<3>>,
+    forking: Fixed<Bits<3>>,
+    leaves: Fixed<Bits<3>>,
+    last_leaves: Fixed<Bits<3>>,
 }
 
 impl Default for Walker {
     fn default() -> Self {
-        let code = |role: Role| Constant::new((role as u64).into());
+        let code = |role: Role| Fixed::new((role as u64).into());
         Self {
             clock: Signal::default(),
             role: Signal::default(),

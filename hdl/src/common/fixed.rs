@@ -2,12 +2,15 @@
 
 use rust_hdl::prelude::*;
 
-use super::network::Line;
-
 /// A [`Constant`], which is zero by default.
 pub struct Fixed<T: Synth>(Constant<T>);
 
 impl<T: Synth> Fixed<T> {
+    /// A constant of this value.
+    pub fn new(value: T) -> Self {
+        Self(Constant::new(value))
+    }
+
     /// The value.
     pub fn val(&self) -> T {
         self.0.val()
@@ -16,7 +19,7 @@ impl<T: Synth> Fixed<T> {
 
 impl<T: Synth> Default for Fixed<T> {
     fn default() -> Self {
-        Self(Constant::new(T::default()))
+        Self::new(T::default())
     }
 }
 
@@ -40,15 +43,10 @@ impl<T: Synth> Block for Fixed<T> {
 
 /// A constant number.
 pub fn number<const N: usize>(value: usize) -> Fixed<Bits<N>> {
-    Fixed(Constant::new((value as u64).into()))
+    Fixed::new((value as u64).into())
 }
 
 /// A constant with its `count` lowest bits set.
 pub fn low_bits<const N: usize>(count: usize) -> Fixed<Bits<N>> {
-    Fixed(Constant::new(((1u64 << count) - 1).into()))
-}
-
-/// For each port, the [`Line`] with only its bit set.
-pub fn one_hots(ports: usize) -> Vec<Fixed<Line>> {
-    (0..ports).map(|port| number(1 << port)).collect()
+    Fixed::new(((1_u64 << count) - 1).into())
 }
