@@ -1,7 +1,7 @@
 //! The switch circuit on its own generators.
 
 use hopswitch_hdl::ParameterError;
-use hopswitch_hdl::switch::self_test::wire::{BINS, bin_start};
+use hopswitch_hdl::switch::self_test::wire::{BINS, bin_start, most_sending_cycles};
 use hopswitch_hdl::switch::self_test::{Counts, Trial};
 use hopswitch_sim::Messages;
 use serde::Serialize;
@@ -32,7 +32,7 @@ pub struct SwitchTraffic {
     /// Chooses the packets
     #[arg(long, default_value_t = 0)]
     pub seed: u64,
-    /// Corrupt every packet, to see that the checkers notice
+    /// Corrupt every packet of several beats, to see that the checkers notice
     #[arg(long)]
     pub sabotage: bool,
 }
@@ -78,7 +78,7 @@ pub struct SwitchRun {
 }
 
 impl SwitchTraffic {
-    /// The trials, each as long as the circuit's 16-bit time allows, that make up the cycles.
+    /// The trials, each as long as the circuit's counters allow, that make up the cycles.
     pub fn trials(&self, design: &SwitchDesign) -> Result<Vec<Trial>> {
         let most = design.config().longest;
         let longest =
@@ -92,7 +92,9 @@ impl SwitchTraffic {
         }
         let last_packet = (design.config().longest_beats() as f64 / self.load) as usize;
         let drain = (design.drain_cycles() + last_packet).min(60_000) as u32;
-        let count = self.cycles.div_ceil(u32::from(u16::MAX) - drain).max(1);
+        let most_cycles =
+            (u32::from(u16::MAX) - drain).min(most_sending_cycles(&design.config()) as u32);
+        let count = self.cycles.div_ceil(most_cycles).max(1);
         let stop = (self.cycles / count).saturating_sub(1);
         let trial = |index: u32| Trial {
             seed: (self.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 48) as u16 ^ index as u16,

@@ -62,6 +62,11 @@ impl DesignArguments {
             .as_deref()
             .or(holds.map(|held| held.kernel.as_str()))
             .unwrap_or("arbiter");
+        if name != "switch" && self.switch != SwitchChoice::default() {
+            return Err(Error::Input(
+                "--width and --max-packet are for the design `switch`".into(),
+            ));
+        }
         if let Some(model) = example::named(name)? {
             return Ok(model.predictor(&options, holds)?);
         }
@@ -88,10 +93,9 @@ impl DesignArguments {
         })
     }
 
-    /// The ports and the longest packet that were asked for, if the design is the switch.
-    pub fn switch(&self) -> Option<(Option<u8>, Option<usize>)> {
-        (self.name.as_deref() == Some("switch"))
-            .then_some((self.arbiter.ports, self.switch.max_packet))
+    /// The ports and the other parameters that were asked for, if the design is the switch.
+    pub fn switch(&self) -> Option<(Option<u8>, SwitchChoice)> {
+        (self.name.as_deref() == Some("switch")).then_some((self.arbiter.ports, self.switch))
     }
 
     /// The bitstream file that stands in place of a design, if one does.

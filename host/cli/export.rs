@@ -1,7 +1,6 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hopswitch::export::{Ip, ModuleName, kernel_ip, netfpga_ip, switch_ip};
 use hopswitch::hdl::switch::{ETHERNET_FRAME, SwitchConfig};
 use hopswitch::{Error, Result};
@@ -23,9 +22,6 @@ pub struct Export {
     /// The name of the top module, and of the files [default: from the design's]
     #[arg(long, value_name = "NAME", visible_alias = "name")]
     top: Option<ModuleName>,
-    /// The switch's data width; an exported switch takes 1518 bytes unless --max-packet says otherwise [default: 64]
-    #[arg(long, value_name = "BITS", value_parser = PossibleValuesParser::new(["32", "64", "128", "256", "512"]).try_map(|bits| bits.parse::<usize>()))]
-    width: Option<usize>,
     /// Wrap the switch in NetFPGA's convention: five ports of 256 bits, with TUSER
     #[arg(long, conflicts_with_all = ["width", "ports"])]
     netfpga: bool,
@@ -40,22 +36,14 @@ impl Export {
     }
 
     fn ip(&self) -> Result<Ip> {
-        let Some((ports, longest)) = self.design.switch() else {
-            if self.netfpga || self.width.is_some() {
-                return Err(Error::Input(
-                    "--netfpga and --width are for the design `switch`".into(),
-                ));
+        match (self.design.switch(), self.netfpga) {
+            (Some((_, choice)), true) => netfpga_ip(choice.max_packet.unwrap_or(ETHERNET_FRAME)),
+            (Some((ports, choice)), false) => {
+                let usual = SwitchConfig::new(4, 8, ETHERNET_FRAME)?;
+                Ok(switch_ip(choice.config(ports, usual)?))
             }
-            return kernel_ip(self.design.design(None)?.as_ref());
-        };
-        let longest = longest.unwrap_or(ETHERNET_FRAME);
-        if self.netfpga {
-            return netfpga_ip(longest);
+            (None, true) => Err(Error::Input("--netfpga is for the design `switch`".into())),
+            (None, false) => kernel_ip(self.design.design(None)?.as_ref()),
         }
-        Ok(switch_ip(SwitchConfig::new(
-            ports.unwrap_or(4).into(),
-            self.width.unwrap_or(64) / 8,
-            longest,
-        )?))
     }
 }

@@ -1,5 +1,6 @@
 //! The switch, with its generators and checkers, as a design.
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hopswitch_hdl::Kernel;
 use hopswitch_hdl::switch::SwitchConfig;
 use hopswitch_hdl::switch::self_test::{SelfTest, Trial, wire};
@@ -13,26 +14,32 @@ use crate::Result;
 const KERNEL: &str = "switch";
 
 /// A switch's parameters beyond its ports, any of which may be left open.
-#[derive(Clone, Copy, Debug, Default, clap::Args)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::Args)]
 pub struct SwitchChoice {
-    /// The switch's longest packet [default: the board's, else 256]
+    /// The switch's longest packet [default: the board's, else 256; 1518 in an export]
     #[arg(long, value_name = "BYTES")]
     pub max_packet: Option<usize>,
+    /// The switch's data width [default: the board's, else 32; 64 in an export]
+    #[arg(long, value_name = "BITS", value_parser = PossibleValuesParser::new(["32", "64", "128", "256", "512"]).try_map(|bits| bits.parse::<usize>()))]
+    pub width: Option<usize>,
 }
 
 impl SwitchChoice {
     /// Fills what is open from the switch that a board `holds`, and then from the Cu's.
     pub fn resolve(self, ports: Option<u8>, holds: Option<&Signature>) -> Result<SwitchDesign> {
         let held = holds.and_then(|signature| signature.parameters_of(KERNEL));
-        let usual: SwitchConfig = held.unwrap_or_else(SwitchConfig::for_cu);
-        let (ports, longest) = (
-            ports.map_or(usual.ports, usize::from),
-            self.max_packet.unwrap_or(usual.longest),
-        );
-        if (ports, longest) == (usual.ports, usual.longest) {
-            return SwitchDesign::new(usual);
+        SwitchDesign::new(self.config(ports, held.unwrap_or_else(SwitchConfig::for_cu))?)
+    }
+
+    /// The switch that differs from the `usual` one in what was chosen.
+    pub fn config(self, ports: Option<u8>, usual: SwitchConfig) -> Result<SwitchConfig> {
+        let ports = ports.map_or(usual.ports, usize::from);
+        let width = self.width.map_or(usual.width, |bits| bits / 8);
+        let longest = self.max_packet.unwrap_or(usual.longest);
+        if (ports, width, longest) == (usual.ports, usual.width, usual.longest) {
+            return Ok(usual);
         }
-        SwitchDesign::new(SwitchConfig::new(ports, usual.width, longest)?)
+        Ok(SwitchConfig::new(ports, width, longest)?)
     }
 }
 
@@ -67,12 +74,15 @@ impl SwitchDesign {
 
 impl Design for SwitchDesign {
     fn name(&self) -> String {
-        let SwitchConfig { ports, longest, .. } = self.0;
-        if longest == SwitchConfig::for_cu().longest {
-            format!("{KERNEL}-{ports}")
-        } else {
-            format!("{KERNEL}-{ports}-{longest}bytes")
+        let (config, usual) = (self.0, SwitchConfig::for_cu());
+        let mut name = format!("{KERNEL}-{}", config.ports);
+        if config.width != usual.width {
+            name += &format!("-{}bit", 8 * config.width);
         }
+        if config.longest != usual.longest {
+            name += &format!("-{}bytes", config.longest);
+        }
+        name
     }
 
     fn signature(&self) -> Signature {

@@ -105,7 +105,7 @@ impl Sources {
             &mut BoardTop::new(options.link(design, clock_hz)?, pll, board.fittings),
             "top",
         );
-        let synthesis = (family.synthesis)(&design.hints());
+        let synthesis = (family.synthesis)(&design.hints()) + family.preparation;
         let hash = fingerprint(&[
             verilog.text.as_bytes(),
             board.pins.as_bytes(),

@@ -11,6 +11,8 @@ use crate::design::BuildHints;
 pub struct Family {
     /// Yosys's synthesis command for a design.
     pub synthesis: fn(&BuildHints) -> String,
+    /// Yosys's commands between reading a design and flattening it.
+    pub preparation: &'static str,
     /// The router's names for the devices that have a PLL.
     pub devices: &'static [&'static str],
     /// Places and routes.
@@ -44,6 +46,7 @@ pub struct Family {
 /// Lattice iCE40.
 pub static ICE40: Family = Family {
     synthesis: |hints| format!("synth_ice40 {}", hints.ice40_flags),
+    preparation: "",
     devices: &[
         "lp1k", "lp4k", "lp8k", "hx1k", "hx4k", "hx8k", "up3k", "up5k", "u1k", "u2k", "u4k",
     ],
@@ -64,8 +67,10 @@ pub static ICE40: Family = Family {
 
 /// Lattice ECP5.
 pub static ECP5: Family = Family {
-    // The wide multiplexers double the cells of these designs, for no faster a clock.
+    // A wide function takes up to eight look-up tables, and room is what large designs lack.
     synthesis: |_| "synth_ecp5 -nowidelut".into(),
+    // Trimming each module once, and not each instance, saves a third of a large design's time.
+    preparation: "proc; opt -fine -nodffe -nosdff; wreduce; opt_clean -purge;",
     devices: &[
         "12k", "25k", "45k", "85k", "um-25k", "um-45k", "um-85k", "um5g-25k", "um5g-45k",
         "um5g-85k",

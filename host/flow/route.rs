@@ -54,10 +54,11 @@ pub fn route(
 
     on_stage("synthesising");
     let synthesis = format!("{} -top {}", (family.synthesis)(hints), verilog.top);
+    let preparation = family.preparation;
     // rust-hdl lets latches through, and nextpnr 0.4 cannot read a newer Yosys's `$scopeinfo`.
     let script = format!(
-        "read_verilog top.v; {synthesis} -run :coarse; select -assert-none t:$dlatch; {synthesis} -run coarse:; \
-         check -assert; delete t:$scopeinfo; write_json top.json; tee -o /dev/stdout stat"
+        "read_verilog top.v; {synthesis} -run :coarse; {preparation} select -assert-none t:$dlatch; \
+         {synthesis} -run coarse:; check -assert; delete t:$scopeinfo; write_json top.json; tee -o /dev/stdout stat"
     );
     let mut log = YOSYS.run(place, ["-q", "-p", &script])?;
 
@@ -115,21 +116,31 @@ impl Routed {
     }
 }
 
-/// Finds a line such as `Info: ICESTORM_LC: 9000/ 7680 117%` that asks for too much.
+/// Explains a failure by a line such as `Info: ICESTORM_LC: 9000/ 7680 117%`: one that asks
+/// for too much, or for the logic cells that the placer found no room for.
 fn overflow(log: &str, part: &Part) -> Option<Error> {
+    let is_crowded = log.contains("Unable to find legal placement");
     log.lines().find_map(|line| {
         let (resource, counts) = line.strip_prefix("Info:")?.split_once(':')?;
         let (used, rest) = counts.split_once('/')?;
-        let (used, available): (u32, u32) = (used.trim().parse().ok()?, rest.split_whitespace().next()?.parse().ok()?);
+        let used: u32 = used.trim().parse().ok()?;
+        let available: u32 = rest.split_whitespace().next()?.parse().ok()?;
+        let is_logic = resource.trim() == part.family.logic_cell;
         let resource = match resource.trim() {
-            name if name == part.family.logic_cell => "logic cells",
+            _ if is_logic => "logic cells",
             name if name == part.family.block_ram => "block RAMs",
             name => name,
         };
-        (used > available).then(|| {
-            let device = &part.device;
-            Error::Failed(format!("the design needs {used} {resource} and the {device} has {available}; choose a smaller design or a larger --board"))
-        })
+        let fault = match used > available {
+            true => "",
+            false if is_logic && is_crowded => ", too few to place them",
+            false => return None,
+        };
+        Some(Error::Failed(format!(
+            "the design needs {used} {resource} and the {} has {available}{fault}; \
+             choose a smaller design or a larger --board",
+            part.device
+        )))
     })
 }
 
@@ -190,5 +201,8 @@ mod tests {
                 .contains("needs 9000 logic cells and the hx8k has 7680")
         );
         assert!(overflow(&log.replace("9000", "7680"), &CU.part).is_none());
+        let crowded = log.replace("9000", "7600") + "ERROR: Unable to find legal placement";
+        let error = overflow(&crowded, &CU.part).unwrap().to_string();
+        assert!(error.contains("needs 7600 logic cells and the hx8k has 7680, too few"));
     }
 }

@@ -190,15 +190,23 @@ impl ArbiterConfig {
             Mode::Fast => 4 * self.dwell(),
             Mode::Track => 2 * (self.budget - self.sweeps()),
         };
+        if self.mode == Mode::Track && bits_for(reach.next_power_of_two()) >= self.bits {
+            // A priority less two thresholds is short enough to be kept whole.
+            return 2 << self.bits;
+        }
         reach.next_power_of_two()
     }
 
     /// The width of a field: its reach either way, and a bit that marks it as further out.
     ///
     /// A field of [`Mode::Track`] never doubles. One more bit gives it room to move wherever
-    /// it starts, which is quicker than freezing it.
+    /// it starts, which is quicker than freezing it, unless its whole value is shorter still.
     pub fn field_bits(&self) -> usize {
-        bits_for(self.field_reach()) + 1 + usize::from(self.mode == Mode::Track)
+        let usual = bits_for(self.field_reach()) + 1;
+        match self.mode {
+            Mode::Exact | Mode::Fast => usual,
+            Mode::Track => (usual + 1).min(self.bits + 2),
+        }
     }
 }
 

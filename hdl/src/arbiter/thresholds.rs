@@ -43,7 +43,7 @@ impl Thresholds {
     /// The thresholds of an arbiter.
     pub fn new(config: ArbiterConfig) -> Self {
         let ports = config.ports;
-        let width = config.field_bits().max(config.bits + 2);
+        let width = config.bits + 2;
         let offsets = || (0..ports).map(|_| Offset::new(width)).collect();
         let crossing = |_| Crossing::new(width, config.field_reach());
         Self {

@@ -7,14 +7,14 @@ use super::input_port::InputPort;
 use super::output_port::OutputPort;
 use super::ports::{PacketStreams, PacketsIn, PacketsOut};
 use super::scheduler::Scheduler;
-use super::{PortSet, SwitchConfig, Word};
+use super::{PortSet, Slice, SwitchConfig, Word};
 use crate::circuit::Bus;
-use crate::common::{Fixed, Memory, low_bits, many, number};
+use crate::common::{Fixed, Memory, many, number};
 use crate::{Circuit, KernelPorts};
 
 /// A store-and-forward packet switch with virtual output queues.
 ///
-/// The data path is cut into slices of 16 bits, the width of an iCE40 block RAM. Each slice
+/// The data path is cut into slices of 32 bits, the width of an ECP5 block RAM. Each slice
 /// has a buffer at every input, a crossbar, and a FIFO at every output.
 #[derive(LogicBlock)]
 pub struct Switch {
@@ -29,20 +29,20 @@ pub struct Switch {
     scheduler: Scheduler,
     counters: Counters,
     /// By port, then by slice.
-    buffers: Vec<Memory<Word>>,
-    fifos: Vec<Memory<Word>>,
-    crossing: Vec<Signal<Local, Word>>,
+    buffers: Vec<Memory<Slice>>,
+    fifos: Vec<Memory<Slice>>,
+    crossing: Vec<Signal<Local, Slice>>,
     busy_outputs: Signal<Local, PortSet>,
     written_outputs: Signal<Local, PortSet>,
     have_room: Signal<Local, PortSet>,
     keep: Signal<Local, Bits<64>>,
-    selected: Signal<Local, Word>,
-    low_byte: Signal<Local, Bits<8>>,
-    high_byte: Signal<Local, Bits<8>>,
+    selected: Signal<Local, Slice>,
+    byte: Signal<Local, Bits<8>>,
     header_class: Signal<Local, Bits<2>>,
-    source_tags: Vec<Fixed<Word>>,
-    length_mask: Fixed<Word>,
-    tag_mask: Fixed<Word>,
+    header_length: Signal<Local, Word>,
+    source_tags: Vec<Fixed<Slice>>,
+    /// A header has the length in the low half of the first slice, and the tag in the high.
+    header_mask: Fixed<Slice>,
     _ports: usize,
     _slices: usize,
 }
@@ -50,7 +50,8 @@ pub struct Switch {
 impl Switch {
     /// The switch that a [checked](SwitchConfig::checked) `config` describes.
     pub fn new(config: &SwitchConfig) -> Self {
-        let (ports, slices) = (config.ports, config.width / 2);
+        let (ports, slices) = (config.ports, config.width / 4);
+        let ones = |count: usize| (1 << count) - 1;
         let memories = |words| (0..ports * slices).map(|_| Memory::new(words)).collect();
         Self {
             io: KernelPorts::new(&control_layout()),
@@ -68,12 +69,11 @@ impl Switch {
             have_room: Signal::default(),
             keep: Signal::default(),
             selected: Signal::default(),
-            low_byte: Signal::default(),
-            high_byte: Signal::default(),
+            byte: Signal::default(),
             header_class: Signal::default(),
-            source_tags: (0..ports).map(|port| number(port << 2)).collect(),
-            length_mask: low_bits(config.length_bits()),
-            tag_mask: low_bits(config.tag_bits()),
+            header_length: Signal::default(),
+            source_tags: (0..ports).map(|port| number(port << 18)).collect(),
+            header_mask: number(ones(config.length_bits()) | ones(config.tag_bits()) << 16),
             _ports: ports,
             _slices: slices,
         }
@@ -117,11 +117,11 @@ impl Logic for Switch {
         for slices in self._slices..(self._slices + 1) {
             for port in 0..self._ports {
                 self.keep.next = 0.into();
-                for lane in 0..(2 * self._slices) {
+                for lane in 0..(4 * self._slices) {
                     self.keep.next = self
                         .keep
                         .val()
-                        .replace_bit(lane, self.inputs.keep[2 * slices * port + lane].val());
+                        .replace_bit(lane, self.inputs.keep[4 * slices * port + lane].val());
                 }
                 self.input_ports[port].clock.next = self.io.clock.val();
                 self.input_ports[port].reset.next = self.io.reset.val();
@@ -145,26 +145,27 @@ impl Logic for Switch {
                         self.input_ports[port].store.val();
                     self.buffers[port * slices + slice].write_address.next =
                         self.input_ports[port].store_address.val();
-                    self.low_byte.next = self.inputs.data[2 * (port * slices + slice)].val();
-                    self.high_byte.next = self.inputs.data[2 * (port * slices + slice) + 1].val();
-                    self.buffers[port * slices + slice].write_data.next =
-                        (bit_cast::<16, 8>(self.high_byte.val()) << 8)
-                            | bit_cast::<16, 8>(self.low_byte.val());
+                    self.selected.next = 0.into();
+                    for lane in 0..4 {
+                        self.byte.next = self.inputs.data[4 * (port * slices + slice) + lane].val();
+                        self.selected.next =
+                            (self.selected.val() >> 8) | (bit_cast::<32, 8>(self.byte.val()) << 24);
+                    }
+                    self.buffers[port * slices + slice].write_data.next = self.selected.val();
                     self.buffers[port * slices + slice].read_address.next =
                         self.input_ports[port].fetch_address.val();
                     self.crossing[port * slices + slice].next =
                         self.buffers[port * slices + slice].read_data.val();
                 }
                 self.header_class.next = self.input_ports[port].header_class.val();
+                self.header_length.next = self.input_ports[port].header_length.val();
                 // A header replaces only the bits that it needs.
                 if self.input_ports[port].is_header.val() {
                     self.crossing[port * slices].next = (self.crossing[port * slices].val()
-                        & !self.length_mask.val())
-                        | self.input_ports[port].header_length.val();
-                    self.crossing[port * slices + 1].next =
-                        (self.crossing[port * slices + 1].val() & !self.tag_mask.val())
-                            | self.source_tags[port].val()
-                            | bit_cast::<16, 2>(self.header_class.val());
+                        & !self.header_mask.val())
+                        | bit_cast::<32, 16>(self.header_length.val())
+                        | (bit_cast::<32, 2>(self.header_class.val()) << 16)
+                        | self.source_tags[port].val();
                 }
             }
 
@@ -186,22 +187,22 @@ impl Logic for Switch {
                     self.fifos[port * slices + slice].read_address.next =
                         self.output_ports[port].fetch_address.val();
                 }
-                for lane in 0..(2 * self._slices) {
-                    self.outputs.data[2 * slices * port + lane].next = self.fifos
-                        [port * slices + lane / 2]
+                for lane in 0..(4 * self._slices) {
+                    self.outputs.data[4 * slices * port + lane].next = self.fifos
+                        [port * slices + lane / 4]
                         .read_data
                         .val()
-                        .get_bits::<8>(8 * (lane & 1));
-                    self.outputs.keep[2 * slices * port + lane].next =
+                        .get_bits::<8>(8 * (lane & 3));
+                    self.outputs.keep[4 * slices * port + lane].next =
                         self.output_ports[port].keep.val().get_bit(lane);
                 }
                 self.output_ports[port].clock.next = self.io.clock.val();
                 self.output_ports[port].reset.next = self.io.reset.val();
                 self.output_ports[port].store.next = self.written_outputs.val().get_bit(port);
                 self.output_ports[port].header_length.next =
-                    self.fifos[port * slices].read_data.val();
+                    self.fifos[port * slices].read_data.val().get_bits::<16>(0);
                 self.output_ports[port].header_tag.next =
-                    self.fifos[port * slices + 1].read_data.val();
+                    self.fifos[port * slices].read_data.val().get_bits::<16>(16);
                 self.output_ports[port].ready.next = self.outputs.ready[port].val();
                 self.outputs.valid[port].next = self.output_ports[port].valid.val();
                 self.outputs.last[port].next = self.output_ports[port].last.val();

@@ -16,6 +16,7 @@ mod fabric;
 mod free_pages;
 mod input_port;
 mod output_port;
+mod packet_end;
 mod pair;
 mod ports;
 mod queue;
@@ -35,7 +36,9 @@ pub use self::ports::{PacketStreams, PacketsIn, PacketsOut};
 /// The traffic classes; a higher one is more urgent.
 pub const CLASSES: usize = 4;
 
-/// An address, a count or a slice of data. Masks let synthesis trim it to its real width.
+/// An address or a count. Masks let synthesis trim it to its real width.
 type Word = Bits<16>;
+/// Four bytes of a beat.
+type Slice = Bits<32>;
 /// A bit for each port.
 type PortSet = Bits<MOST_PORTS>;

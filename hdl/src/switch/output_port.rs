@@ -3,6 +3,7 @@
 use rust_hdl::prelude::*;
 
 use super::at_most::AtMost;
+use super::packet_end::PacketEnd;
 use super::{SwitchConfig, Word};
 use crate::common::{Fixed, low_bits, number};
 
@@ -39,11 +40,9 @@ pub(super) struct OutputPort {
     remaining: DFF<Word>,
     tag: DFF<Word>,
     has_beat: Signal<Local, Bit>,
-    ends: AtMost,
+    ends: PacketEnd,
     next_fetched: Signal<Local, Word>,
-    all_lanes: Fixed<Bits<64>>,
     width: Fixed<Word>,
-    width_mask: Fixed<Word>,
     is_roomy: AtMost,
     pointer_mask: Fixed<Word>,
     length_mask: Fixed<Word>,
@@ -53,10 +52,8 @@ pub(super) struct OutputPort {
 impl OutputPort {
     pub fn new(config: &SwitchConfig) -> Self {
         Self {
-            ends: AtMost::new(config.width),
-            all_lanes: Fixed::new((u64::MAX >> (64 - config.width)).into()),
+            ends: PacketEnd::new(config.width),
             width: number(config.width),
-            width_mask: number(config.width - 1),
             is_roomy: AtMost::new(config.output_beats() - config.output_reserve()),
             pointer_mask: number(config.output_beats() - 1),
             length_mask: low_bits(config.length_bits()),
@@ -81,11 +78,11 @@ impl Logic for OutputPort {
         self.room.d.next = self.is_roomy.holds.val();
 
         self.has_beat.next = self.fetched.q.val() != self.readable.q.val();
-        self.ends.value.next = self.remaining.q.val();
+        self.ends.remaining.next = self.remaining.q.val();
         self.next_fetched.next = self.fetched.q.val();
         if self.has_beat.val() & (self.ready.val() | !self.in_packet.q.val()) {
             self.next_fetched.next = (self.fetched.q.val() + 1) & self.pointer_mask.val();
-            self.in_packet.d.next = !self.in_packet.q.val() | !self.ends.holds.val();
+            self.in_packet.d.next = !self.in_packet.q.val() | !self.ends.last.val();
             if self.in_packet.q.val() {
                 self.remaining.d.next =
                     (self.remaining.q.val() - self.width.val()) & self.length_mask.val();
@@ -96,16 +93,12 @@ impl Logic for OutputPort {
         }
         self.fetched.d.next = self.next_fetched.val();
 
-        self.keep.next = self.all_lanes.val();
-        if !(self.remaining.q.val() & !self.width_mask.val()).any() {
-            self.keep.next = self.all_lanes.val()
-                & !(self.all_lanes.val() << (self.remaining.q.val() & self.width_mask.val()));
-        }
+        self.keep.next = self.ends.keep.val();
         self.store_address.next = self.stored.q.val();
         self.fetch_address.next = self.next_fetched.val();
         self.has_room.next = self.room.q.val();
         self.valid.next = self.in_packet.q.val() & self.has_beat.val();
-        self.last.next = self.ends.holds.val();
+        self.last.next = self.ends.last.val();
         self.length.next = self.remaining.q.val();
         self.traffic_class.next = self.tag.q.val().get_bits::<2>(0);
         self.source.next = self.tag.q.val().get_bits::<8>(2);

@@ -4,7 +4,7 @@ use rust_hdl::prelude::*;
 
 use super::wire::PAYLOAD_TAPS;
 use crate::common::{Fixed, low_bits, number};
-use crate::switch::{SwitchConfig, Word};
+use crate::switch::{Slice, SwitchConfig, Word};
 
 /// Checks each packet's destination, length, place in its flow, and every byte.
 #[derive(LogicBlock, Default)]
@@ -12,8 +12,10 @@ pub(super) struct Checker {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub now: Signal<In, Word>,
-    pub data: Signal<In, Bits<32>>,
-    pub keep: Signal<In, Bits<4>>,
+    /// The first slice of the beat, and whether the others do not follow from it.
+    pub data: Signal<In, Slice>,
+    pub rest_is_wrong: Signal<In, Bit>,
+    pub keep: Signal<In, Bits<64>>,
     pub valid: Signal<In, Bit>,
     pub last: Signal<In, Bit>,
     pub ready: Signal<Out, Bit>,
@@ -33,7 +35,7 @@ pub(super) struct Checker {
     held_length: DFF<Word>,
     held_class: DFF<Bits<2>>,
     delay: DFF<Word>,
-    expected: DFF<Bits<32>>,
+    expected: DFF<Slice>,
     flips: DFF<Bits<32>>,
     /// The last cycle's beat was wrong, and ended a packet.
     was_wrong: DFF<Bit>,
@@ -43,7 +45,7 @@ pub(super) struct Checker {
     moves: Signal<Local, Bit>,
     is_wrong: Signal<Local, Bit>,
     flow: Signal<Local, Bits<8>>,
-    difference: Signal<Local, Bits<32>>,
+    difference: Signal<Local, Slice>,
     port: Fixed<Bits<4>>,
     flips_mask: Fixed<Bits<32>>,
     length_mask: Fixed<Word>,
@@ -122,7 +124,7 @@ impl Logic for Checker {
                     & self.flips_mask.val();
             }
         }
-        self.was_wrong.d.next = self.moves.val() & self.is_wrong.val();
+        self.was_wrong.d.next = self.moves.val() & (self.is_wrong.val() | self.rest_is_wrong.val());
         self.was_last.d.next = self.moves.val() & self.last.val();
         self.spoilt.d.next =
             (self.spoilt.q.val() | self.was_wrong.q.val()) & !self.was_last.q.val();

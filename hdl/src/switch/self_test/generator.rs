@@ -5,7 +5,8 @@ use rust_hdl::prelude::*;
 use super::wire::PAYLOAD_TAPS;
 use crate::common::{Fixed, low_bits, number};
 use crate::switch::at_most::AtMost;
-use crate::switch::{SwitchConfig, Word};
+use crate::switch::packet_end::PacketEnd;
+use crate::switch::{Slice, SwitchConfig, Word};
 
 /// Sends packets that describe themselves, so that a checker needs no copy.
 ///
@@ -23,8 +24,9 @@ pub(super) struct Generator {
     pub random_length: Signal<In, Word>,
     /// Two bits of class, and above them a destination, which may be no port.
     pub random_flow: Signal<In, Bits<8>>,
-    pub data: Signal<Out, Bits<32>>,
-    pub keep: Signal<Out, Bits<4>>,
+    /// The first slice of the beat.
+    pub data: Signal<Out, Slice>,
+    pub keep: Signal<Out, Bits<64>>,
     pub valid: Signal<Out, Bit>,
     pub last: Signal<Out, Bit>,
     pub ready: Signal<In, Bit>,
@@ -36,7 +38,7 @@ pub(super) struct Generator {
     active: DFF<Bit>,
     uncounted: DFF<Bit>,
     credits: DFF<Bits<2>>,
-    beat: DFF<Bits<32>>,
+    beat: DFF<Slice>,
     remaining: DFF<Word>,
     flow: DFF<Bits<8>>,
     flips: DFF<Bits<32>>,
@@ -45,7 +47,8 @@ pub(super) struct Generator {
     inverted_time: Signal<Local, Word>,
     feedback: Signal<Local, Bit>,
     moves: Signal<Local, Bit>,
-    ends: AtMost,
+    ends: PacketEnd,
+    width: Fixed<Word>,
     is_flow: AtMost,
     flow_mask: Fixed<Bits<8>>,
     flips_mask: Fixed<Bits<32>>,
@@ -57,7 +60,8 @@ pub(super) struct Generator {
 impl Generator {
     pub fn new(config: &SwitchConfig) -> Self {
         Self {
-            ends: AtMost::new(4),
+            ends: PacketEnd::new(config.width),
+            width: number(config.width),
             is_flow: AtMost::new(4 * config.ports - 1),
             flow_mask: low_bits(config.tag_bits()),
             flips_mask: low_bits(4 * config.ports),
@@ -75,7 +79,7 @@ impl Logic for Generator {
         dff_setup!(
             self, clock, active, uncounted, credits, beat, remaining, flow, flips
         );
-        self.ends.value.next = self.remaining.q.val();
+        self.ends.remaining.next = self.remaining.q.val();
         self.moves.next = self.active.q.val() & self.credits.q.val().any() & self.ready.val();
         if self.credit.val() & !self.moves.val() & !self.credits.q.val().all() {
             self.credits.d.next = self.credits.q.val() + 1;
@@ -109,23 +113,17 @@ impl Logic for Generator {
                 self.flips.d.next = self.flips.q.val() ^ self.flow_bit.val();
             }
         } else if self.moves.val() {
-            self.active.d.next = !self.ends.holds.val();
-            self.remaining.d.next = (self.remaining.q.val() - 4) & self.length_mask.val();
+            self.active.d.next = !self.ends.last.val();
+            self.remaining.d.next =
+                (self.remaining.q.val() - self.width.val()) & self.length_mask.val();
             self.beat.d.next =
                 (self.beat.q.val() << 1) | bit_cast::<32, 1>(self.feedback.val().into());
         }
 
-        self.keep.next = 15.into();
-        if self.remaining.q.val() == 1 {
-            self.keep.next = 1.into();
-        } else if self.remaining.q.val() == 2 {
-            self.keep.next = 3.into();
-        } else if self.remaining.q.val() == 3 {
-            self.keep.next = 7.into();
-        }
+        self.keep.next = self.ends.keep.val();
         self.data.next = self.beat.q.val();
         self.valid.next = self.active.q.val() & self.credits.q.val().any();
-        self.last.next = self.ends.holds.val();
+        self.last.next = self.ends.last.val();
         self.destination.next = self.flow.q.val() >> 2;
         self.traffic_class.next = self.flow.q.val().get_bits::<2>(0);
         self.sent.next = self.uncounted.q.val();

@@ -8,7 +8,7 @@ use super::generator::Generator;
 use super::ledger::Ledger;
 use super::wire::{CLEARING_CYCLES, DICE_BITS, layout, reply_words};
 use crate::common::{Fixed, many, number};
-use crate::switch::{Switch, SwitchConfig, Word};
+use crate::switch::{Slice, Switch, SwitchConfig, Word};
 use crate::{Kernel, KernelPorts, Layout};
 
 #[derive(Clone, Copy, Debug, PartialEq, LogicState)]
@@ -42,14 +42,18 @@ pub struct SelfTest {
     end_time: DFF<Word>,
     sabotage: DFF<Bit>,
     words: Vec<Signal<Local, Word>>,
-    beat: Signal<Local, Bits<32>>,
+    /// Each slice of a beat is the one before, rotated by five bits.
+    sent: Signal<Local, Slice>,
+    expected: Signal<Local, Slice>,
+    received: Signal<Local, Slice>,
     low_byte: Signal<Local, Bits<8>>,
     high_byte: Signal<Local, Bits<8>>,
-    keep: Signal<Local, Bits<4>>,
+    keep: Signal<Local, Bits<64>>,
     /// Where each generator's flow starts in the dice.
     flow_positions: Vec<Fixed<Bits<8>>>,
     last_cleared: Fixed<Word>,
     last_word: Fixed<Word>,
+    _slices: usize,
     _layout: Layout,
 }
 
@@ -73,7 +77,9 @@ impl SelfTest {
             end_time: DFF::default(),
             sabotage: DFF::default(),
             words: many(6),
-            beat: Signal::default(),
+            sent: Signal::default(),
+            expected: Signal::default(),
+            received: Signal::default(),
             low_byte: Signal::default(),
             high_byte: Signal::default(),
             keep: Signal::default(),
@@ -82,6 +88,7 @@ impl SelfTest {
                 .collect(),
             last_cleared: number(CLEARING_CYCLES - 1),
             last_word: number(reply_words(ports) - 1),
+            _slices: config.width / 4,
             _layout: layout(config),
         }
     }
@@ -210,25 +217,42 @@ impl Logic for SelfTest {
             self.switch.inputs.peer[port].next = self.generators[port].destination.val();
             self.switch.inputs.class[port].next = self.generators[port].traffic_class.val();
 
-            self.beat.next = 0.into();
+            self.sent.next = self.generators[port].data.val();
             self.keep.next = 0.into();
-            for lane in 0..4 {
-                self.switch.inputs.data[4 * port + lane].next =
-                    self.generators[port].data.val().get_bits::<8>(8 * lane);
-                self.switch.inputs.keep[4 * port + lane].next =
-                    self.generators[port].keep.val().get_bit(lane);
-                self.high_byte.next = self.switch.outputs.data[4 * port + lane].val();
-                self.beat.next =
-                    (self.beat.val() >> 8) | (bit_cast::<32, 8>(self.high_byte.val()) << 24);
-                self.keep.next = self
-                    .keep
-                    .val()
-                    .replace_bit(lane, self.switch.outputs.keep[4 * port + lane].val());
+            self.checkers[port].rest_is_wrong.next = false;
+            for slices in self._slices..(self._slices + 1) {
+                self.received.next = 0.into();
+                for lane in 0..4 {
+                    self.high_byte.next = self.switch.outputs.data[4 * slices * port + lane].val();
+                    self.received.next = (self.received.val() >> 8)
+                        | (bit_cast::<32, 8>(self.high_byte.val()) << 24);
+                }
+                self.expected.next = self.received.val();
+                for slice in 0..self._slices {
+                    for lane in 0..4 {
+                        self.switch.inputs.data[4 * (slices * port + slice) + lane].next =
+                            self.sent.val().get_bits::<8>(8 * lane);
+                        self.switch.inputs.keep[4 * (slices * port + slice) + lane].next =
+                            self.generators[port].keep.val().get_bit(4 * slice + lane);
+                        self.keep.next = self.keep.val().replace_bit(
+                            4 * slice + lane,
+                            self.switch.outputs.keep[4 * (slices * port + slice) + lane].val(),
+                        );
+                        if self.keep.val().get_bit(4 * slice + lane)
+                            & (self.switch.outputs.data[4 * (slices * port + slice) + lane].val()
+                                != self.expected.val().get_bits::<8>(8 * lane))
+                        {
+                            self.checkers[port].rest_is_wrong.next = true;
+                        }
+                    }
+                    self.sent.next = (self.sent.val() << 5) | (self.sent.val() >> 27);
+                    self.expected.next = (self.expected.val() << 5) | (self.expected.val() >> 27);
+                }
             }
             self.checkers[port].clock.next = self.clock.val();
             self.checkers[port].reset.next = self.halted.q.val();
             self.checkers[port].now.next = self.now.q.val();
-            self.checkers[port].data.next = self.beat.val();
+            self.checkers[port].data.next = self.received.val();
             self.checkers[port].keep.next = self.keep.val();
             self.checkers[port].valid.next = self.switch.outputs.valid[port].val();
             self.checkers[port].last.next = self.switch.outputs.last[port].val();

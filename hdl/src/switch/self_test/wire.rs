@@ -32,13 +32,12 @@ pub fn check(config: SwitchConfig) -> Result<SwitchConfig, ParameterError> {
         config.longest,
         64..=2000,
     )?;
-    if config.width != 4 {
-        return Err(ParameterError(format!(
-            "a switch with generators is 4 bytes wide, not {}",
-            config.width
-        )));
-    }
     config.checked()
+}
+
+/// The most cycles of a run in which packets may start, so that a port's count of bytes fits.
+pub fn most_sending_cycles(config: &SwitchConfig) -> usize {
+    ((1 << 18) - 1) / config.width - config.longest_beats()
 }
 
 /// The least delay, in cycles, that falls into a bin: 0, 48, 64, 96, 128, 192 and so on.
@@ -86,7 +85,7 @@ pub fn layout(config: &SwitchConfig) -> Layout {
         field(
             "sabotage",
             1,
-            "Corrupt every packet, to show that the checkers notice.",
+            "Corrupt every packet of several beats, to show that the checkers notice.",
         ),
     ];
     let words = "The delay histogram of each class; then for each port the packets sent, the low \
@@ -112,7 +111,7 @@ pub struct Trial {
     pub longest: u16,
     /// A generator may offer a beat in `rate + 1` of 256 cycles.
     pub rate: u8,
-    /// Corrupts every packet, to show that the checkers notice.
+    /// Corrupts every packet of several beats, to show that the checkers notice.
     pub sabotage: bool,
 }
 

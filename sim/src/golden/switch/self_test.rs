@@ -89,7 +89,7 @@ fn run(config: SwitchConfig, trial: &Trial, mut dice: Dice) -> Counts {
             if is_collecting && port == visited {
                 report = take(&mut tester.report);
             }
-            beats[port] = tester.offer(switch.is_ready(port), dice.gives_credit());
+            beats[port] = tester.offer(config.width, switch.is_ready(port), dice.gives_credit());
             let flow =
                 (dice.bits >> (DICE_BITS - (port + 1) * flow_bits)) as usize % (1 << flow_bits);
             if may_start && flow < CLASSES * ports {
@@ -184,11 +184,11 @@ impl Tester {
         self.report.sent = true;
     }
 
-    fn offer(&mut self, is_taken: bool, gets_credit: bool) -> Option<Beat> {
+    fn offer(&mut self, width: usize, is_taken: bool, gets_credit: bool) -> Option<Beat> {
         let mut beat = None;
         if let Some((packet, offset)) = self.packet.as_mut().filter(|_| self.credits > 0) {
-            beat = Some(packet.beat(*offset, 4));
-            *offset += 4 * usize::from(is_taken);
+            beat = Some(packet.beat(*offset, width));
+            *offset += width * usize::from(is_taken);
             self.credits -= u8::from(is_taken);
         }
         self.packet

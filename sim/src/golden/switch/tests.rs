@@ -176,7 +176,7 @@ fn the_self_test_agrees_on_the_native_engine() {
         ..trial(1, 200, 4, 70, 200)
     };
     self_test_agrees(
-        cramped(2, 4),
+        cramped(2, 8),
         &[
             short,
             Trial {
@@ -193,15 +193,14 @@ fn the_self_test_agrees_on_the_native_engine() {
 fn the_self_test_agrees_on_verilator() {
     let sabotaged = Trial {
         sabotage: true,
-        ..trial(3, 900, 4, 30, 99)
+        ..trial(3, 900, 4, 70, 99)
     };
-    self_test_agrees(
-        cramped(3, 4),
-        &[
-            trial(1, 30_000, 100, 131, 255),
+    for (config, cycles) in [(cramped(3, 4), 30_000), (cramped(2, 32), 8000)] {
+        let trials = [
+            trial(1, cycles, 100, 131, 255),
             trial(2, 3000, 4, 9, 255),
             sabotaged,
-        ],
-        Engine::Verilator,
-    );
+        ];
+        self_test_agrees(config, &trials, Engine::Verilator);
+    }
 }
