@@ -1,4 +1,25 @@
-//! The host side of hopswitch.
+//! The host side of hopswitch: whatever the command line does, a Rust caller can do.
+//!
+//! | To | See |
+//! |---|---|
+//! | Schedule priority matrices | [`schedule`], and [`sweep`] for a whole switch |
+//! | Train a model, or run one | [`learn`], [`model`] |
+//! | Choose where a circuit runs | [`backend`] |
+//! | Build a bitstream, or export Verilog | [`flow`], [`export`] |
+//!
+//! This schedules one matrix on the arbiter's circuit, in simulation:
+//!
+//! ```
+//! use hopswitch::backend::Target;
+//! use hopswitch::hdl::arbiter::{ArbiterConfig, Mode};
+//! use hopswitch::schedule::Scheduler;
+//!
+//! let config = ArbiterConfig::new(2, 8, Mode::Exact)?;
+//! let mut scheduler = Scheduler::new(config, Target::Rtl.connect(&Default::default())?)?;
+//! let answer = scheduler.schedule(ndarray::array![[9, 8], [8, 1]].view())?;
+//! assert_eq!(answer.permutation, [1, 0]);
+//! # Ok::<(), hopswitch::Error>(())
+//! ```
 
 pub mod backend;
 pub mod bench;

@@ -2,6 +2,20 @@
 //!
 //! A circuit takes plain parameters and knows no file, model format or host. Each
 //! [`Kernel`] has the same two streams, so everything around it is written once.
+//!
+//! This writes a 4-port arbiter out as Verilog:
+//!
+//! ```
+//! use hopswitch_hdl::arbiter::{self, ArbiterConfig, Mode};
+//! use hopswitch_hdl::{BareKernel, verilog};
+//!
+//! let config = ArbiterConfig::new(4, 8, Mode::Fast)?;
+//! let file = verilog::generate(&mut BareKernel(arbiter::kernel(config)), "my_arbiter");
+//! let matrix = file.ports.iter().find(|port| port.name == "s_axis_tdata");
+//! assert_eq!(matrix.map(|port| port.bits), Some(4 * 4 * 8));
+//! assert!(file.portable_text().contains("module my_arbiter"));
+//! # Ok::<(), hopswitch_hdl::ParameterError>(())
+//! ```
 
 // `#[hdl_gen]` translates index loops, plain `if` and explicit comparisons only.
 #![allow(

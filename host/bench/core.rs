@@ -2,12 +2,13 @@
 
 use hopswitch_hdl::board::Harness;
 use hopswitch_hdl::verilog::{self, VerilogFile};
+use hopswitch_sim::Messages;
 use hopswitch_sim::engine::{Core, Engine, Pace};
 use serde::Serialize;
 
 use crate::backend::Backend;
 use crate::design::Design;
-use crate::flow::{Board, Fit, OnStage, Part, Routed, route};
+use crate::flow::{Board, Fit, Netlist, OnStage, Part};
 use crate::{Error, Result};
 
 /// Latency is taken from this many of the design's sample requests.
@@ -62,7 +63,8 @@ pub fn bench_core(
     seed: u64,
     on_stage: OnStage<'_>,
 ) -> Result<CoreRun> {
-    let (verilog, routed) = route_core(design, board, seed, on_stage)?;
+    let (verilog, netlist) = synthesise_core(design, board, on_stage)?;
+    let routed = netlist.route(None, seed, on_stage)?;
     on_stage("counting cycles");
     let (fit, latency) = (routed.fit, Latency::of(design)?);
     let figures = CoreFigures {
@@ -82,26 +84,26 @@ pub fn bench_core(
     })
 }
 
-pub(super) fn route_core(
+pub(super) fn synthesise_core(
     design: &dyn Design,
     board: &Board,
-    seed: u64,
     on_stage: OnStage<'_>,
-) -> Result<(VerilogFile, Routed)> {
+) -> Result<(VerilogFile, Netlist)> {
     let verilog = verilog::generate(&mut Harness::new(design.kernel()?), "top");
     let part = Part {
         package: board.bench_package.into(),
         ..board.part.clone()
     };
-    let routed = route(&verilog, &part, None, &design.hints(), seed, on_stage)?;
-    Ok((verilog, routed))
+    let netlist = Netlist::synthesise(&verilog, part, &design.hints(), on_stage)?;
+    Ok((verilog, netlist))
 }
 
 impl Latency {
     /// Takes latency from the cycle-exact golden model, and the wait between a reply and the
     /// next request, or their overlap, from the circuit.
     pub fn of(design: &dyn Design) -> Result<Self> {
-        let cycles = sample_cycles(design)?;
+        let requests = design.sample_requests(SAMPLES, 0);
+        let cycles = golden_cycles(design, &requests)?;
         let mean_cycles = mean(&cycles);
 
         let streamed = ((MOST_CYCLES as f64 / 1e3 / mean_cycles) as usize)
@@ -111,11 +113,7 @@ impl Latency {
         core.load(design.setup())?;
         let mut accepted = Vec::new();
         core.run::<Error>(
-            &design
-                .sample_requests(SAMPLES, 0)
-                .iter()
-                .take(streamed)
-                .collect(),
+            &requests.iter().take(streamed).collect(),
             Pace::BackToBack,
             |reply| {
                 accepted.push(reply.accepted_at);
@@ -139,10 +137,14 @@ impl Latency {
 
 /// The golden model's cycles on a design's sample requests.
 pub(crate) fn sample_cycles(design: &dyn Design) -> Result<Vec<u32>> {
+    golden_cycles(design, &design.sample_requests(SAMPLES, 0))
+}
+
+fn golden_cycles(design: &dyn Design, requests: &Messages) -> Result<Vec<u32>> {
     let mut golden = design.golden();
     golden.load(design.setup())?;
     let (mut cycles, mut total, mut reply) = (Vec::new(), 0, Vec::new());
-    for request in design.sample_requests(SAMPLES, 0).iter() {
+    for request in requests.iter() {
         let taken = golden.answer(request, &mut reply);
         cycles.push(taken);
         total += u64::from(taken);

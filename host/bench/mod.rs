@@ -2,6 +2,7 @@
 
 mod board;
 mod core;
+mod schedulers;
 mod switch;
 mod table;
 

@@ -3,21 +3,20 @@
 use std::hint::black_box;
 use std::time::Instant;
 
-use hopswitch_hdl::arbiter::{ArbiterConfig, Mode};
-use hopswitch_hdl::baseline::{Baseline, BaselineConfig};
+use hopswitch_hdl::arbiter::Mode;
 use hopswitch_sim::families::Family;
 use hopswitch_sim::golden::arbiter::{heaviest, weight};
 use hopswitch_sim::network::assignment::max_weight;
 use rayon::prelude::*;
 
-use super::core::route_core;
-use crate::design::{Design, push_priority};
+use super::core::synthesise_core;
+use super::schedulers::{BITS, Scheduler};
+use crate::design::Design;
 use crate::export::table;
 use crate::flow::{Board, Fit};
 use crate::report::Plot;
 use crate::{Error, Result};
 
-const BITS: usize = 8;
 const MATRICES: usize = 10_000;
 /// The CPU's time is its best over this many passes, so that other work does not count.
 const CPU_PASSES: usize = 50;
@@ -42,12 +41,6 @@ struct CircuitFigures {
     fit: Fit,
     mean_cycles: f64,
     bound: usize,
-}
-
-#[derive(Clone, Copy)]
-enum Scheduler {
-    Hopfield(ArbiterConfig),
-    Baseline(BaselineConfig),
 }
 
 impl SchedulerTable {
@@ -168,87 +161,9 @@ impl SchedulerTable {
     }
 }
 
-impl Scheduler {
-    fn all(ports: usize) -> Result<Vec<Self>> {
-        let [exact, fast, track] = Mode::ALL.map(|mode| ArbiterConfig::new(ports, BITS, mode));
-        let fast = fast?;
-        let arbiters = [exact?, fast.with_budget(fast.budget / 3)?, fast, track?];
-        let baselines = Baseline::ALL
-            .map(|baseline| BaselineConfig::new(baseline, ports, BITS).map(Self::Baseline));
-        Ok(arbiters
-            .map(Self::Hopfield)
-            .map(Ok)
-            .into_iter()
-            .chain(baselines)
-            .collect::<std::result::Result<_, _>>()?)
-    }
-
-    fn design(&self) -> &(dyn Design + Sync) {
-        match self {
-            Self::Hopfield(config) => config,
-            Self::Baseline(config) => config,
-        }
-    }
-
-    fn names(self) -> (&'static str, String) {
-        match self {
-            Self::Hopfield(ArbiterConfig {
-                mode: Mode::Fast,
-                budget,
-                ..
-            }) => ("fast", format!("`fast`, budget {budget}")),
-            Self::Hopfield(config) => (config.mode.name(), format!("`{}`", config.mode)),
-            Self::Baseline(config) => (
-                config.baseline().name(),
-                format!("`{}`", config.baseline().name()),
-            ),
-        }
-    }
-
-    fn bound(self) -> usize {
-        match self {
-            Self::Hopfield(config) => config.max_cycles(),
-            Self::Baseline(config) => config.max_cycles(),
-        }
-    }
-
-    /// The total weight of the golden model's answers, and their mean cycles.
-    fn run(self, matrices: &[Vec<u16>]) -> (u64, f64) {
-        let (mut golden, mut total, mut cycles) = (self.design().golden(), 0, 0);
-        for matrix in matrices {
-            let ports = matrix.len().isqrt();
-            let top = match self {
-                Self::Hopfield(config) => config.max_priority(),
-                Self::Baseline(config) => (1 << config.bits()) - 1,
-            };
-            let (mut request, mut reply) = (Vec::new(), Vec::new());
-            matrix
-                .iter()
-                .for_each(|&priority| push_priority(&mut request, priority.min(top), BITS));
-            cycles += golden.answer(&request, &mut reply);
-            total += match self {
-                Self::Hopfield(_) => weight(matrix, &reply[..ports]),
-                Self::Baseline(_) => granted_weight(matrix, &reply, ports),
-            };
-        }
-        (total, f64::from(cycles) / matrices.len() as f64)
-    }
-}
-
-/// A baseline answers with a bit for each pair.
-fn granted_weight(matrix: &[u16], grants: &[u8], ports: usize) -> u64 {
-    let rows = matrix.chunks(ports).zip(grants.chunks(ports.div_ceil(8)));
-    let pairs = rows.flat_map(|(row, grant)| {
-        row.iter()
-            .enumerate()
-            .filter(|(output, _)| grant[output / 8] >> (output % 8) & 1 == 1)
-    });
-    pairs.map(|(_, &priority)| u64::from(priority)).sum()
-}
-
 fn median_fit(design: &dyn Design, board: &Board, seeds: u64) -> Result<Fit> {
-    let fits =
-        (1..=seeds.max(1)).map(|seed| Ok(route_core(design, board, seed, &mut |_| ())?.1.fit));
+    let (_, netlist) = synthesise_core(design, board, &mut |_| ())?;
+    let fits = (1..=seeds.max(1)).map(|seed| Ok(netlist.route(None, seed, &mut |_| ())?.fit));
     let mut fits = fits.collect::<Result<Vec<_>>>()?;
     fits.sort_by(|one, other| one.fmax_mhz.total_cmp(&other.fmax_mhz));
     Ok(fits[(fits.len() - 1) / 2])

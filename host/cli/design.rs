@@ -32,26 +32,28 @@ pub struct DesignArguments {
 impl DesignArguments {
     /// The design. What the arguments leave open follows the design that a board `holds`.
     pub fn design(&self, holds: Option<&Signature>) -> Result<Box<dyn Design>> {
-        self.resolve(holds, None)
+        Ok(self.resolve(holds, None)?.0)
+    }
+
+    /// The design, and the model that it was made from if it is a file.
+    pub fn with_model(&self) -> Result<(Box<dyn Design>, Option<Model>)> {
+        self.resolve(None, None)
     }
 
     /// The design, as it suits the FPGA of `board`.
     pub fn design_for(&self, board: &Board) -> Result<Box<dyn Design>> {
-        self.resolve(
-            None,
-            Some(if board.part.family.has_multipliers {
-                Multipliers::Hard
-            } else {
-                Multipliers::Logic
-            }),
-        )
+        let multipliers = match board.part.family.has_multipliers {
+            true => Multipliers::Hard,
+            false => Multipliers::Logic,
+        };
+        Ok(self.resolve(None, Some(multipliers))?.0)
     }
 
     fn resolve(
         &self,
         holds: Option<&Signature>,
         device: Option<Multipliers>,
-    ) -> Result<Box<dyn Design>> {
+    ) -> Result<(Box<dyn Design>, Option<Model>)> {
         let mut options = CircuitOptions {
             for_board: true,
             ..self.circuit.clone()
@@ -68,9 +70,9 @@ impl DesignArguments {
             ));
         }
         if let Some(model) = example::named(name)? {
-            return Ok(model.predictor(&options, holds)?);
+            return Ok((model.predictor(&options, holds)?, None));
         }
-        Ok(match name {
+        let design: Box<dyn Design> = match name {
             "arbiter" => Box::new(self.arbiter.resolve(ArbiterChoice::held(holds))?),
             "switch" => Box::new(self.switch.resolve(self.arbiter.ports, holds)?),
             "islip" => Box::new(self.arbiter.baseline(Baseline::Islip, holds)?),
@@ -83,14 +85,15 @@ impl DesignArguments {
                 model.amend(&self.amendments, &Default::default())?;
                 let predictor = model.predictor(&options, holds)?;
                 note(predictor.precision());
-                predictor
+                return Ok((predictor, Some(model)));
             }
             _ => {
                 return Err(Error::Input(format!(
                     "{name} is neither a design nor a file; see --help for the designs"
                 )));
             }
-        })
+        };
+        Ok((design, None))
     }
 
     /// The ports and the other parameters that were asked for, if the design is the switch.

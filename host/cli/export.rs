@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use hopswitch::export::{Ip, ModuleName, kernel_ip, netfpga_ip, switch_ip};
+use hopswitch::export::{Ip, ModuleName, kernel_ip, model_ip, netfpga_ip, switch_ip};
 use hopswitch::hdl::switch::{ETHERNET_FRAME, SwitchConfig};
 use hopswitch::{Error, Result};
 
@@ -43,7 +43,10 @@ impl Export {
                 Ok(switch_ip(choice.config(ports, usual)?))
             }
             (None, true) => Err(Error::Input("--netfpga is for the design `switch`".into())),
-            (None, false) => kernel_ip(self.design.design(None)?.as_ref()),
+            (None, false) => match self.design.with_model()? {
+                (design, Some(model)) => model_ip(&model, design.as_ref()),
+                (design, None) => kernel_ip(design.as_ref()),
+            },
         }
     }
 }

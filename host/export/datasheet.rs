@@ -89,6 +89,7 @@ pub fn table<const N: usize>(
 ) -> String {
     let escape = |cell: String| {
         cell.replace('|', "\\|")
+            .replace("](", "]\\(")
             .replace('<', "&lt;")
             .replace(char::is_control, " ")
     };

@@ -3,6 +3,7 @@
 
 mod datasheet;
 mod kernel;
+mod model;
 mod name;
 mod netfpga;
 mod switch;
@@ -15,6 +16,7 @@ use hopswitch_hdl::{Circuit, verilog};
 
 pub use self::datasheet::table;
 pub use self::kernel::kernel_ip;
+pub use self::model::model_ip;
 pub use self::name::ModuleName;
 pub use self::netfpga::netfpga_ip;
 pub use self::switch::switch_ip;

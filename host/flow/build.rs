@@ -13,7 +13,7 @@ use hopswitch_sim::port::SimulatedBoard;
 use hopswitch_sim::tool::YOSYS;
 use serde::{Deserialize, Serialize};
 
-use super::{Board, Fit, OnStage, route};
+use super::{Board, Fit, Netlist, OnStage};
 use crate::design::Design;
 use crate::files::write_atomically;
 use crate::{Error, Result};
@@ -138,14 +138,13 @@ pub fn build(
     fs::create_dir_all(out).map_err(Error::writing(out))?;
     let file = |extension| format!("{}-{}.{extension}", design.name(), board.name);
 
-    let routed = route(
+    let netlist = Netlist::synthesise(
         &sources.verilog,
-        &board.part,
-        Some(&board.pins),
+        board.part.clone(),
         &design.hints(),
-        options.seed,
         on_stage,
     )?;
+    let routed = netlist.route(Some(&board.pins), options.seed, on_stage)?;
     let log = out.join(file("log"));
     write_atomically(&log, &routed.log)?;
     let clock_mhz = f64::from(sources.clock_hz) / 1e6;
@@ -159,7 +158,7 @@ pub fn build(
     }
 
     on_stage("packing");
-    let bitstream = routed.pack()?;
+    let bitstream = netlist.pack()?;
     let manifest = Manifest {
         design: design.name(),
         board: board.name.into(),

@@ -27,89 +27,95 @@ pub struct Fit {
     pub fmax_mhz: f64,
 }
 
+/// A design that has been synthesised for a part.
+pub struct Netlist {
+    part: Part,
+    /// Yosys's cell counts.
+    log: String,
+    folder: Scratch,
+}
+
 /// A design that has been placed and routed.
 pub struct Routed {
     /// Its figures.
     pub fit: Fit,
     /// Yosys's cell counts, and all that nextpnr said, with the critical path.
     pub log: String,
-    family: &'static Family,
-    folder: Scratch,
 }
 
-/// Synthesises, places and routes. With no `pins`, the router chooses them.
-pub fn route(
-    verilog: &VerilogFile,
-    part: &Part,
-    pins: Option<&str>,
-    hints: &BuildHints,
-    seed: u64,
-    on_stage: OnStage<'_>,
-) -> Result<Routed> {
-    let family = part.family;
-    family.router.locate()?;
-    let folder = Scratch::new()?;
-    let place = folder.path();
-    write_atomically(&place.join("top.v"), &verilog.text)?;
+impl Netlist {
+    /// Runs Yosys.
+    pub fn synthesise(
+        verilog: &VerilogFile,
+        part: Part,
+        hints: &BuildHints,
+        on_stage: OnStage<'_>,
+    ) -> Result<Self> {
+        let family = part.family;
+        family.router.locate()?;
+        let folder = Scratch::new()?;
+        write_atomically(&folder.path().join("top.v"), &verilog.text)?;
 
-    on_stage("synthesising");
-    let synthesis = format!("{} -top {}", (family.synthesis)(hints), verilog.top);
-    let preparation = family.preparation;
-    // rust-hdl lets latches through, and nextpnr 0.4 cannot read a newer Yosys's `$scopeinfo`.
-    let script = format!(
-        "read_verilog top.v; {synthesis} -run :coarse; {preparation} select -assert-none t:$dlatch; \
-         {synthesis} -run coarse:; check -assert; delete t:$scopeinfo; write_json top.json; tee -o /dev/stdout stat"
-    );
-    let mut log = YOSYS.run(place, ["-q", "-p", &script])?;
-
-    on_stage("placing");
-    // nextpnr's seed is a C int.
-    let (device, seed) = (format!("--{}", part.device), (seed % (1 << 31)).to_string());
-    let pins_option = format!("--{}", family.pins_format);
-    let mut arguments = vec![
-        &device,
-        "--package",
-        &part.package,
-        "--seed",
-        &seed,
-        family.layout_option,
-        "layout",
-    ];
-    arguments.extend([
-        "--json",
-        "top.json",
-        "--report",
-        "report.json",
-        "--timing-allow-fail",
-    ]);
-    match pins {
-        Some(pins) => {
-            write_atomically(&place.join("pins"), pins)?;
-            arguments.extend([&pins_option, "pins"]);
-        }
-        None => arguments.push(family.free_pins_option),
+        on_stage("synthesising");
+        let synthesis = format!("{} -top {}", (family.synthesis)(hints), verilog.top);
+        let preparation = family.preparation;
+        // rust-hdl lets latches through, and nextpnr 0.4 cannot read a newer Yosys's `$scopeinfo`.
+        let script = format!(
+            "read_verilog top.v; {synthesis} -run :coarse; {preparation} select -assert-none t:$dlatch; \
+             {synthesis} -run coarse:; check -assert; delete t:$scopeinfo; write_json top.json; tee -o /dev/stdout stat"
+        );
+        let log = YOSYS.run(folder.path(), ["-q", "-p", &script])?;
+        Ok(Self { part, log, folder })
     }
-    let outcome = family.router.watch(place, arguments, &mut |line| {
-        if line.starts_with("Info: Routing..") {
-            on_stage("routing");
-        }
-        log.extend([line, "\n"]);
-    });
-    outcome.map_err(|error| overflow(&log, part).unwrap_or(error.into()))?;
-    Ok(Routed {
-        fit: read_fit(&place.join("report.json"), family)?,
-        log,
-        family,
-        folder,
-    })
-}
 
-impl Routed {
-    /// The bitstream.
+    /// Places and routes. With no `pins`, the router chooses them.
+    pub fn route(&self, pins: Option<&str>, seed: u64, on_stage: OnStage<'_>) -> Result<Routed> {
+        let (part, family, place) = (&self.part, self.part.family, self.folder.path());
+        let mut log = self.log.clone();
+        on_stage("placing");
+        // nextpnr's seed is a C int.
+        let (device, seed) = (format!("--{}", part.device), (seed % (1 << 31)).to_string());
+        let pins_option = format!("--{}", family.pins_format);
+        let mut arguments = vec![
+            &device,
+            "--package",
+            &part.package,
+            "--seed",
+            &seed,
+            family.layout_option,
+            "layout",
+        ];
+        arguments.extend([
+            "--json",
+            "top.json",
+            "--report",
+            "report.json",
+            "--timing-allow-fail",
+        ]);
+        match pins {
+            Some(pins) => {
+                write_atomically(&place.join("pins"), pins)?;
+                arguments.extend([&pins_option, "pins"]);
+            }
+            None => arguments.push(family.free_pins_option),
+        }
+        let outcome = family.router.watch(place, arguments, &mut |line| {
+            if line.starts_with("Info: Routing..") {
+                on_stage("routing");
+            }
+            log.extend([line, "\n"]);
+        });
+        outcome.map_err(|error| overflow(&log, part).unwrap_or(error.into()))?;
+        let fit = read_fit(&place.join("report.json"), family)?;
+        Ok(Routed { fit, log })
+    }
+
+    /// The bitstream of the last [`route`](Self::route).
     pub fn pack(&self) -> Result<Vec<u8>> {
-        self.family.packer.run(
+        let family = self.part.family;
+        family.packer.run(
             self.folder.path(),
-            [self.family.packer_options, &["layout", "packed"]].concat(),
+            [family.packer_options, &["layout", "packed"]].concat(),
         )?;
         let path = self.folder.path().join("packed");
         Ok(fs::read(&path).map_err(hopswitch_sim::Error::at(&path))?)

@@ -17,6 +17,8 @@ use crate::{Error, Result};
 const FORMAT_VERSION: u32 = 1;
 /// The largest model file.
 const MAX_BYTES: u64 = 128 << 20;
+/// The most values and brackets in its text. Read, each can take 70 bytes.
+const MAX_ITEMS: usize = 1 << 23;
 
 #[derive(Serialize)]
 struct Versioned<'a> {
@@ -46,16 +48,11 @@ impl Model {
 
     /// Reads the content of any model file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        if bytes.len() as u64 > MAX_BYTES {
-            return Err(Error::Input(format!(
-                "a model file may have {} MB",
-                MAX_BYTES >> 20
-            )));
-        }
+        check_bytes(bytes)?;
         let model = if Graph::has_magic(bytes) {
             from_onnx(&Graph::parse(bytes)?)?
         } else if import::is_ubjson(bytes) {
-            import::xgboost_ubjson(bytes)?
+            from_text(&import::ubjson_to_json(bytes, MAX_BYTES as usize)?)?
         } else {
             from_text(&encoding_rs::UTF_8.decode(bytes).0)?
         };
@@ -70,8 +67,44 @@ impl Model {
             model: self,
         };
         let json = serde_json::to_string(&versioned).expect("a model is plain data");
-        write_atomically(path, json + "\n")
+        let json = json + "\n";
+        // What is written must open again.
+        check_bytes(json.as_bytes())
+            .and_then(|()| check_items(&json))
+            .map_err(|error| Error::in_file(path, error))?;
+        write_atomically(path, json)
     }
+}
+
+fn check_bytes(bytes: &[u8]) -> Result<()> {
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(too_large(format!("{} MB", MAX_BYTES >> 20)));
+    }
+    Ok(())
+}
+
+fn check_items(text: &str) -> Result<()> {
+    let is_gap = |byte: u8| matches!(byte, b',' | b';' | b':' | b']' | b'}' | ..=b' ');
+    let is_opening = |byte: u8| matches!(byte, b'[' | b'{');
+    let starts_item =
+        |&(before, byte): &(u8, u8)| !is_gap(byte) && (is_gap(before) || is_opening(before));
+    if text.len() > MAX_ITEMS
+        && text
+            .bytes()
+            .zip(text.bytes().skip(1))
+            .filter(starts_item)
+            .count()
+            > MAX_ITEMS
+    {
+        return Err(too_large(format!("{} million values", MAX_ITEMS >> 20)));
+    }
+    Ok(())
+}
+
+fn too_large(limit: String) -> Error {
+    Error::Input(format!(
+        "a model file may have {limit}; train a smaller model"
+    ))
 }
 
 fn from_onnx(graph: &Graph) -> Result<Model> {
@@ -83,6 +116,7 @@ fn from_onnx(graph: &Graph) -> Result<Model> {
 }
 
 fn from_text(whole: &str) -> Result<Model> {
+    check_items(whole)?;
     let text = whole.trim_start();
     if text.starts_with('{') {
         return from_json(&import::without_nan_literals(text));

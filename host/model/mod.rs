@@ -3,6 +3,7 @@
 //! A kind of model implements [`Estimator`], its floating-point meaning, and [`Predictor`], its
 //! form on a circuit. It is listed in [`Kind`], and in `file.rs` if other libraries export it.
 
+mod columns;
 pub mod cores;
 mod file;
 mod runner;
@@ -11,7 +12,8 @@ pub mod trees;
 use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
-pub use self::runner::{ColumnChoice, Predictions, Runner};
+pub use self::columns::ColumnChoice;
+pub use self::runner::{Predictions, Runner};
 use crate::design::{Design, Signature};
 use crate::learn::dataset::{Dataset, Label, MissingValues, Targets};
 use crate::learn::grnn::Grnn;

@@ -1,19 +1,21 @@
 //! Runs rows through a model's circuit, on any back end.
 
-use std::collections::HashMap;
 use std::sync::mpsc::sync_channel;
 
 use hopswitch_sim::Messages;
 use ndarray::{Array2, ArrayView2};
 
+use super::columns::{Column, ColumnChoice};
 use super::{CircuitOptions, Model, Predictor};
 use crate::backend::{Backend, Connection};
-use crate::files::table::{Row, Table, list_names};
+use crate::files::table::Table;
 use crate::learn::dataset::MissingValues;
 use crate::{Error, Result};
 
 /// Rows that are read, sent and answered together.
 const BATCH_ROWS: usize = 1024;
+/// A batch of very wide rows ends sooner, at so many values.
+const BATCH_VALUES: usize = 1 << 18;
 
 /// A model that is loaded and ready for rows.
 pub struct Runner<'a> {
@@ -31,22 +33,6 @@ pub struct Predictions {
     pub clipped: Vec<bool>,
     /// The most cycles that a row took.
     pub max_cycles: u32,
-}
-
-/// Which columns are the features, where the model's own names do not settle it.
-#[derive(Clone, Debug, Default, clap::Args)]
-pub struct ColumnChoice {
-    /// The columns that hold the model's features, in the model's order
-    #[arg(long, value_name = "COL", value_delimiter = ',')]
-    pub features: Vec<String>,
-    /// Columns that are no features, for a model without feature names
-    #[arg(
-        long,
-        value_name = "COL",
-        value_delimiter = ',',
-        conflicts_with = "features"
-    )]
-    pub ignore: Vec<String>,
 }
 
 /// Rows of features, and where in the file each stood.
@@ -166,41 +152,6 @@ impl<'a> Runner<'a> {
     }
 }
 
-/// Where and how a table holds one feature.
-pub(crate) struct Column {
-    position: usize,
-    categories: Option<HashMap<String, u32>>,
-}
-
-impl Column {
-    #[inline]
-    pub(crate) fn read(&self, row: &Row, missing: MissingValues) -> Result<f64> {
-        match &self.categories {
-            None => missing.read(row, self.position),
-            Some(categories) => self.code(row, categories),
-        }
-    }
-
-    fn code(&self, row: &Row, categories: &HashMap<String, u32>) -> Result<f64> {
-        let text = row.text(self.position);
-        // `2.0` is the category `2`.
-        let number = row.number(self.position).ok();
-        let code = categories
-            .get(&*text)
-            .or_else(|| categories.get(&number?.to_string()));
-        match (code, number) {
-            (Some(&code), _) => Ok(code.into()),
-            (None, Some(number)) if number.is_nan() => Ok(number),
-            _ => Err(row.error(
-                self.position,
-                format!(
-                    "the model knows no category {text:?}; correct it, or leave the cell empty"
-                ),
-            )),
-        }
-    }
-}
-
 impl Batch {
     /// Returns whether the table may have more rows.
     fn fill(
@@ -210,8 +161,9 @@ impl Batch {
         missing: MissingValues,
     ) -> Result<bool> {
         let mut values = vec![0.0; columns.len()];
-        self.features.reserve(BATCH_ROWS * columns.len());
-        while self.lines.len() < BATCH_ROWS {
+        let rows = BATCH_VALUES.div_ceil(columns.len()).min(BATCH_ROWS);
+        self.features.reserve(rows * columns.len());
+        while self.lines.len() < rows {
             let Some(row) = table.next_row()? else {
                 return Ok(false);
             };
@@ -222,54 +174,5 @@ impl Batch {
             self.lines.push(row.line());
         }
         Ok(true)
-    }
-}
-
-impl Model {
-    /// How to read each of [`Model::columns`].
-    pub(crate) fn readers(&self, table: &Table, choice: &ColumnChoice) -> Result<Vec<Column>> {
-        let numbered = |names: &[String]| names.iter().cloned().zip(0..).collect();
-        let column = |(feature, position)| Column {
-            position,
-            categories: self.kind.estimator().categories(feature).map(numbered),
-        };
-        Ok(self
-            .columns(table, choice)?
-            .into_iter()
-            .enumerate()
-            .map(column)
-            .collect())
-    }
-
-    /// Where the model's features stand in a table: by name if both have names, else in order.
-    pub fn columns(&self, table: &Table, choice: &ColumnChoice) -> Result<Vec<usize>> {
-        let features = self.inputs();
-        let ignored = table.select(&choice.ignore)?;
-        let in_order: Vec<usize> = (0..table.columns().len())
-            .filter(|column| !ignored.contains(column) && !table.columns()[*column].is_empty())
-            .collect();
-        let columns = match self.input_names() {
-            _ if !choice.features.is_empty() => table.select(&choice.features)?,
-            Some(names) if table.has_header() || in_order.len() != features => {
-                table.select(names)?
-            }
-            _ => in_order,
-        };
-        if columns.len() != features {
-            let names: Vec<_> = columns
-                .iter()
-                .map(|&column| &table.columns()[column])
-                .collect();
-            return Err(Error::in_file(
-                table.name(),
-                format!(
-                    "the model takes {features} features by position, but there are {} columns ({}); \
-                 list the right ones with --features, or the others with --ignore",
-                    columns.len(),
-                    list_names(&names)
-                ),
-            ));
-        }
-        Ok(columns)
     }
 }

@@ -3,9 +3,12 @@
 mod arbiter;
 mod cores;
 mod docs;
+mod ecp5;
 mod export;
 mod fuzz;
 mod install;
+mod limits;
+mod speed;
 mod studies;
 #[path = "../support/mod.rs"]
 mod support;

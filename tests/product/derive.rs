@@ -66,6 +66,18 @@ fn predict_takes_the_original_columns() {
             "{values:?}"
         );
     }
+    let ip = folder.path().display().to_string();
+    hopswitch(&["export", &model, "--compiled", "--top", "ip", "--out", &ip]).ok();
+    let datasheet = fs::read_to_string(folder.path().join("ip.md")).unwrap();
+    for row in [
+        "| 0 | load |",
+        "| load = rate * packet_length |",
+        "| 0 | delay |",
+    ] {
+        assert!(datasheet.contains(row), "{datasheet}");
+    }
+    hopswitch(&["predict", "tests/fixtures/networks/rows.csv", &model])
+        .fails(2, "give the model first");
     predict("load\n12\n").fails(2, "no column rate");
     predict("rate,packet length\n1,1\n1e200,1e200\n").fails(2, "line 3");
 }

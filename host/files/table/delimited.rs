@@ -9,6 +9,8 @@ use crate::{Error, Result};
 
 /// The longest row, in bytes.
 const MAX_ROW_BYTES: u64 = 4 << 20;
+/// Twice the most features of a model.
+const MAX_CELLS: usize = 1 << 17;
 /// How much of the file is looked at to choose the separator.
 const HEAD_BYTES: u64 = 128 << 10;
 
@@ -183,18 +185,22 @@ impl Source for Delimited {
                 return Ok(false);
             } else if self.reader.get_ref().ran_out {
                 "a quote is never closed".to_owned()
-            } else if self.dialect.tidy(&mut record.cells) {
+            } else if !self.dialect.tidy(&mut record.cells) {
+                if !self.has_started {
+                    self.opening_comment = uncommented(record);
+                }
+                continue;
+            } else if record.cells.len() > MAX_CELLS {
+                format!(
+                    "a row of more than {MAX_CELLS} cells; put each sample on a line of its own"
+                )
+            } else {
                 record.line = match self.dialect.line_end {
                     b'\n' => self.reader.position().line() - 1,
                     _ => self.reader.position().record(),
                 };
                 self.has_started = true;
                 return Ok(true);
-            } else {
-                if !self.has_started {
-                    self.opening_comment = uncommented(record);
-                }
-                continue;
             };
             return Err(Error::Input(format!(
                 "{}, line {start}: {problem}",

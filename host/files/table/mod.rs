@@ -17,21 +17,25 @@
 
 mod delimited;
 mod header;
+mod names;
 mod row;
 #[cfg(test)]
 mod tests;
 mod workbook;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::io::Read;
 use std::path::Path;
 
+pub(crate) use self::names::{fold_name, list_names};
 pub use self::row::Row;
 pub use super::number::Decimal;
 use crate::{Error, Result};
 
 /// Rows that are looked at to find the header and the decimal mark.
 const SAMPLE_ROWS: usize = 200;
+/// The sample of a very wide table ends sooner, at this size.
+const SAMPLE_BYTES: usize = 32 << 20;
 
 /// Whether a table starts with the names of its columns.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -89,6 +93,22 @@ impl Record {
     }
 }
 
+/// The first records of a table.
+#[derive(Default)]
+struct Sample {
+    records: Vec<Record>,
+    bytes: usize,
+}
+
+impl Sample {
+    /// Returns whether there is room for more.
+    fn add(&mut self, record: Record) -> bool {
+        self.bytes += record.cells.as_slice().len() + size_of::<usize>() * record.cells.len();
+        self.records.push(record);
+        self.records.len() < SAMPLE_ROWS && self.bytes < SAMPLE_BYTES
+    }
+}
+
 /// A file format that yields records.
 trait Source: Send {
     /// Fills `record`, or returns false at the end.
@@ -142,11 +162,9 @@ impl Table {
             Box::new(delimited::Delimited::open(name, reader)?)
         };
 
-        let mut sample = Vec::new();
-        let mut record = Record::default();
-        while sample.len() < SAMPLE_ROWS && source.read(&mut record)? {
-            sample.push(std::mem::take(&mut record));
-        }
+        let (mut sample, mut record) = (Sample::default(), Record::default());
+        while source.read(&mut record)? && sample.add(std::mem::take(&mut record)) {}
+        let mut sample = sample.records;
         let mut shape = header::locate(&sample, options.header, is_sheet)
             .ok_or_else(|| Error::Input(format!("{name} is empty")))?;
         if let Some(comment) = source.opening_comment()
@@ -197,57 +215,6 @@ impl Table {
     /// Whether the file names its columns.
     pub fn has_header(&self) -> bool {
         self.has_header
-    }
-
-    /// The position of one column; see [`Table::select`].
-    pub fn find(&self, name: &str) -> Result<usize> {
-        Ok(self.select(&[name])?[0])
-    }
-
-    /// Whether some column goes by this name.
-    pub fn has_column(&self, name: &str) -> bool {
-        let name = fold_name(name);
-        self.columns.iter().any(|column| fold_name(column) == name)
-    }
-
-    /// The positions of the named columns. An exact name wins; otherwise letter case, spaces
-    /// and underscores do not count. The error names every column that is missing.
-    pub fn select(&self, names: &[impl AsRef<str>]) -> Result<Vec<usize>> {
-        let mut alike: HashMap<String, Vec<usize>> = HashMap::new();
-        for (position, column) in self.columns.iter().enumerate() {
-            alike.entry(fold_name(column)).or_default().push(position);
-        }
-        let (mut found, mut missing) = (Vec::new(), Vec::new());
-        for name in names.iter().map(AsRef::as_ref) {
-            let mut matches = alike.get(&fold_name(name)).cloned().unwrap_or_default();
-            if matches.iter().any(|&column| self.columns[column] == name) {
-                matches.retain(|&column| self.columns[column] == name);
-            }
-            match matches[..] {
-                [] => missing.push(name),
-                [column] => found.push(column),
-                [first, second, ..] => {
-                    return Err(Error::Input(format!(
-                        "{}: columns {} and {} are both called {name}; rename one",
-                        self.name,
-                        first + 1,
-                        second + 1
-                    )));
-                }
-            }
-        }
-        if missing.is_empty() {
-            return Ok(found);
-        }
-        let has = match self.has_header {
-            true => format!("its columns are {}", list_names(&self.columns)),
-            false => "it has no header; add a first row that names the columns".to_owned(),
-        };
-        let missing = list_names(&missing);
-        Err(Error::Input(format!(
-            "{} has no column {missing}: {has}",
-            self.name
-        )))
     }
 
     /// The next row of data.
@@ -312,23 +279,5 @@ impl Table {
              look for a lost or extra separator",
             self.name, self.current.line
         )))
-    }
-}
-
-/// A column's name without what people vary freely.
-pub(crate) fn fold_name(name: &str) -> String {
-    let kept = name
-        .chars()
-        .filter(|&c| !c.is_whitespace() && c != '_' && c != '-');
-    kept.flat_map(char::to_lowercase).collect()
-}
-
-/// Names for a message, cut short if there are very many.
-pub(crate) fn list_names(names: &[impl AsRef<str>]) -> String {
-    const SHOWN: usize = 30;
-    let shown: Vec<&str> = names.iter().take(SHOWN).map(AsRef::as_ref).collect();
-    match names.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
     }
 }

@@ -83,3 +83,12 @@ fn errors_name_the_place_and_the_cause() {
     assert!(error(&format!("hops,mean_delay\n1,{}", "9".repeat(5 << 20))).contains("longer"));
     assert!(error("\n").contains("is empty"));
 }
+
+#[test]
+fn a_row_of_too_many_cells_is_refused() {
+    let message = error(&format!("hops,mean_delay\n{}", "1,".repeat(1 << 17)));
+    assert!(
+        message.contains("line 2: a row of more than 131072 cells"),
+        "{message}"
+    );
+}

@@ -1,15 +1,17 @@
 //! Tables in Excel workbooks.
 
-use std::io::{Cursor, Read};
+use std::io::{self, Cursor, Read};
 use std::sync::mpsc::{Receiver, sync_channel};
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 
-use super::{Record, SAMPLE_ROWS, Source, TableOptions, fold_name, header, list_names};
+use super::{Record, Sample, Source, TableOptions, fold_name, header, list_names};
 use crate::{Error, Result};
 
 /// Excel's own limit.
 const MAX_COLUMNS: u32 = 16_384;
+/// The most that is held in memory: the file, and unpacked, all but its sheets.
+const MAX_HELD_BYTES: u64 = 128 << 20;
 const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 /// The container of the old binary format, and of workbooks with a password.
 const COMPOUND_MAGIC: &[u8] = b"\xd0\xcf\x11\xe0";
@@ -29,11 +31,22 @@ pub(super) struct Sheet {
 }
 
 impl Sheet {
-    pub fn open(name: &str, mut reader: impl Read, options: &TableOptions) -> Result<Self> {
+    pub fn open(name: &str, reader: impl Read, options: &TableOptions) -> Result<Self> {
         let mut bytes = Vec::new();
         reader
+            .take(MAX_HELD_BYTES + 1)
             .read_to_end(&mut bytes)
             .map_err(Error::reading(name))?;
+        // A damaged archive is left to the workbook's reader, which names the cause.
+        if bytes.len() as u64 > MAX_HELD_BYTES || is_vast_unpacked(&bytes).unwrap_or(false) {
+            return Err(Error::in_file(
+                name,
+                format!(
+                    "a workbook may have {} MB, and as much unpacked besides its sheets; save it as CSV",
+                    MAX_HELD_BYTES >> 20
+                ),
+            ));
+        }
         let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(|cause| damaged(name, cause))?;
         let sheet = choose_sheet(name, &mut workbook, options)?;
         let (sender, rows) = sync_channel(1024);
@@ -61,6 +74,28 @@ impl Source for Sheet {
     }
 }
 
+/// Unpacks the parts that are not streamed, since the sizes that an archive states may be false.
+fn is_vast_unpacked(bytes: &[u8]) -> io::Result<bool> {
+    let mut archive = zip::ZipArchive::new(Cursor::new(bytes))?;
+    let mut room = MAX_HELD_BYTES;
+    for index in 0..archive.len() {
+        let Ok(part) = archive.by_index(index) else {
+            continue;
+        };
+        let is_held = part.name().is_ok_and(|name| {
+            let name = name.to_lowercase();
+            name.ends_with(".rels")
+                || !["sheets/", "media/", "pivot", "calcchain"]
+                    .iter()
+                    .any(|unread| name.contains(unread))
+        });
+        if is_held {
+            room -= io::copy(&mut part.take(room), &mut io::sink())?;
+        }
+    }
+    Ok(room == 0)
+}
+
 fn damaged(name: &str, cause: XlsxError) -> Error {
     Error::Input(format!(
         "{name} cannot be read as a workbook ({cause}); save it as xlsx or CSV"
@@ -86,12 +121,10 @@ fn choose_sheet(name: &str, workbook: &mut Workbook, options: &TableOptions) -> 
         if sheet.typ != SheetType::WorkSheet || sheet.visible != SheetVisible::Visible {
             continue;
         }
-        let mut head = Vec::new();
-        let keep = |record| {
-            head.push(record);
-            head.len() < SAMPLE_ROWS
-        };
-        each_row(workbook, &sheet.name, keep).map_err(|cause| damaged(name, cause))?;
+        let mut head = Sample::default();
+        each_row(workbook, &sheet.name, |record| head.add(record))
+            .map_err(|cause| damaged(name, cause))?;
+        let head = head.records;
         let names_wanted = head.iter().any(|row| {
             let fold = |cell| fold_name(&String::from_utf8_lossy(cell));
             let cells: Vec<String> = row.trimmed().map(fold).collect();

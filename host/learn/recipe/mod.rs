@@ -152,6 +152,11 @@ impl Recipe {
         &self.columns
     }
 
+    /// Its formulas, in the order in which they are applied.
+    pub fn derivations(&self) -> impl Iterator<Item = &Derivation> {
+        self.derived.iter().map(|(derivation, _)| derivation)
+    }
+
     /// The features that it gives, in order.
     pub fn feature_names(&self) -> Vec<String> {
         self.features

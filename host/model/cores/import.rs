@@ -104,12 +104,11 @@ pub(in crate::model) fn map_weights(text: &str) -> Option<Result<Model>> {
     let columns: Vec<usize> = (numbered.unwrap_or(0)..table.columns().len())
         .filter(|&column| !table.columns()[column].is_empty())
         .collect();
-    open()
-        .ok()?
-        .next_row()
-        .ok()??
-        .number(*columns.first()?)
-        .ok()?;
+    let mut again = open().ok()?;
+    let first = again.next_row().ok()??;
+    columns
+        .iter()
+        .find(|&&column| first.number(column).is_ok_and(f64::is_finite))?;
     let names: Vec<String> = columns
         .iter()
         .map(|&column| table.columns()[column].clone())

@@ -5,70 +5,12 @@ use std::collections::{HashMap, HashSet};
 use ndarray::Array2;
 
 use super::field::{MOST_NODES, numbered};
+use super::line::{Line, MOST_REMARKS};
 use super::read::{is_energy, require_distinct};
 use super::{Field, LinkOptions};
 use crate::files::table::{Row, Table};
 use crate::study::cells::name_key;
 use crate::{Error, Result};
-
-/// What people write where there is no link, or on the diagonal.
-const NO_LINK: [&str; 6] = ["-", "–", "—", "--", "x", "*"];
-
-/// One row of the grid. Only cells that may be names or mistakes keep their text.
-struct Line {
-    number: u64,
-    /// NaN where a cell is empty or no number.
-    values: Vec<f64>,
-    first: String,
-    /// The cells that are no numbers, and why.
-    words: HashMap<usize, Error>,
-}
-
-impl Line {
-    fn read(row: &Row, width: usize) -> Self {
-        let mut words = HashMap::new();
-        let value = |column: usize| {
-            let number = row
-                .number(column)
-                .or_else(|error| without_unit(&row.text(column)).ok_or(error));
-            number.unwrap_or_else(|error| {
-                // Two show a header, and one a mistake off the diagonal.
-                if words.len() < 3 {
-                    words.insert(column, error);
-                }
-                f64::NAN
-            })
-        };
-        Self {
-            number: row.line(),
-            values: (0..width).map(value).collect(),
-            first: row.text(0).into(),
-            words,
-        }
-    }
-
-    fn is_empty_at(&self, column: usize) -> bool {
-        self.values[column].is_nan() && !self.words.contains_key(&column)
-    }
-
-    fn is_empty(&self) -> bool {
-        (0..self.values.len()).all(|column| self.is_empty_at(column))
-    }
-}
-
-fn without_unit(text: &str) -> Option<f64> {
-    let text = text.to_lowercase();
-    if NO_LINK.contains(&text.as_str()) {
-        return Some(f64::NAN);
-    }
-    text.strip_suffix('%')
-        .or(text.strip_suffix("dbm"))?
-        .trim()
-        .replace(',', ".")
-        .replace('−', "-")
-        .parse()
-        .ok()
-}
 
 struct Grid {
     file: String,
@@ -83,7 +25,8 @@ struct Grid {
 impl Grid {
     fn read(table: &mut Table) -> Result<Self> {
         let (file, mut width) = (table.name().to_owned(), table.columns().len());
-        let (mut top, mut lines) = (Vec::new(), Vec::new());
+        let (mut top, mut lines) = (Vec::<String>::new(), Vec::<Line>::new());
+        let mut name_column = None;
         while let Some(row) = table.next_row()? {
             if width.max(lines.len()) > MOST_NODES + 2 {
                 return Err(Error::in_file(
@@ -98,7 +41,18 @@ impl Grid {
                     .map(|column| row.text(column).into_owned())
                     .collect();
             }
-            lines.push(Line::read(&row, width));
+            let mut line = Line::read(&row, width);
+            if let [heading] = &mut lines[..] {
+                name_column = late_name_column(&row, &line, &top);
+                if let Some(column) = name_column {
+                    top.swap(0, column);
+                    heading.lead_with(column, &top[0]);
+                }
+            }
+            if let Some(column) = name_column {
+                line.lead_with(column, &row.text(column));
+            }
+            lines.push(line);
         }
         // An empty row or column is a silent node if the matrix needs it, and else decoration.
         let is_unused =
@@ -110,9 +64,27 @@ impl Grid {
             width -= 1;
         }
         let energy_column = top.iter().position(|name| is_energy(name));
-        let columns = (0..width)
+        let mut columns: Vec<usize> = (0..width)
             .filter(|&column| Some(column) != energy_column)
             .collect();
+        let names: HashSet<_> = lines
+            .iter()
+            .skip(1)
+            .map(|line| name_key(&line.first))
+            .collect();
+        let is_remark = |&column: &usize| {
+            column > 0
+                && !names.contains(&name_key(&top[column]))
+                && lines.iter().all(|line| line.values[column].is_nan())
+        };
+        let remarks = columns.iter().copied().filter(is_remark).count();
+        let headings: HashSet<_> = top.iter().map(|name| name_key(name)).collect();
+        if names.is_subset(&headings)
+            && remarks <= MOST_REMARKS
+            && columns.len() == lines.len() + remarks
+        {
+            columns.retain(|column| !is_remark(column));
+        }
         Ok(Self {
             file,
             top,
@@ -141,10 +113,19 @@ impl Grid {
             let labelled = labelled.map_or_else(|| self.is_labelled(&across[1..], &down(1)), Ok)?;
             return Ok((labelled, labelled));
         }
-        if rows == columns + 1 && are_names(&across) {
+        let has_words_across = self.lines.first().is_some_and(|line| line.words.len() > 2);
+        let has_words_down = self
+            .lines
+            .iter()
+            .skip(2)
+            .any(|line| line.words.contains_key(&0));
+        if rows == columns + 1 && are_names(&across) && !(has_words_down && are_names(&down(1))) {
             return Ok((true, false));
         }
-        if rows + 1 == columns && are_names(&down(0)) {
+        if rows + 1 == columns
+            && are_names(&down(0))
+            && !(has_words_across && are_names(&across[1..]))
+        {
             return Ok((false, true));
         }
         Err(Error::in_file(
@@ -223,6 +204,14 @@ impl Grid {
     }
 }
 
+/// The column in which a row repeats a name from the `top`, unless its first cell is its name.
+fn late_name_column(row: &Row, line: &Line, top: &[String]) -> Option<usize> {
+    let names: HashSet<_> = top.iter().map(|name| name_key(name)).collect();
+    let is_name = |column: &usize| names.contains(&name_key(&row.text(*column)));
+    let column = line.words.keys().copied().filter(is_name).min()?;
+    (!line.words.contains_key(&0)).then_some(column)
+}
+
 /// Whether these can only be names: mostly words, or a count.
 fn are_names(cells: &[&str]) -> bool {
     let is_word = |cell: &str| {
@@ -271,7 +260,7 @@ impl Field {
             columns = grid.match_columns(&names, &columns)?;
         }
         for (line, own) in lines.iter_mut().zip(&columns) {
-            let is_mistake = |column: &usize| column != own && (*column > 0 || !has_side);
+            let is_mistake = |column: &usize| column != own && columns.contains(column);
             if let Some(column) = line.words.keys().copied().filter(is_mistake).min() {
                 return Err(line.words.remove(&column).expect("it is one of the keys"));
             }

@@ -15,6 +15,7 @@
 
 mod drawing;
 mod field;
+mod line;
 mod matrix;
 mod read;
 mod repair;

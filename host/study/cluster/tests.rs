@@ -117,6 +117,11 @@ fn every_way_to_write_a_matrix_gives_the_same_links() {
         ("0,-70,-60\n-85,0,0\n-86,-inf,0\n", "3"),
         ("Survey\n\nnode,a,b,c\na,,60,70\n,,,\nb,80,,\nc,10,,\n", "c"),
         ("node,C,A,B\na,70,,60\nb,,80,\nc,,10,\n", "c"),
+        ("c,b,a,node\n70,60,,a\n,,80,b\n,,10,c\n", "c"),
+        (
+            "node,a,note,b,c\na,,new,60,70\nb,80,,,\nc,10,far off,,\n",
+            "c",
+        ),
         (",0,1,2\n0,,60,70\n1,80,,\n2,10,,\n", "2"),
         ("id,17,40,23\n17,,60,70\n40,80,,\n23,10,,\n", "23"),
         (",17,40,23\n17,0,60,70\n40,80,0,\n23,10,,0\n", "23"),
@@ -137,6 +142,8 @@ fn a_bad_matrix_is_refused_with_its_cause() {
     for (text, cause) in [
         ("0,60,70\n80,0,0\n", "2 rows of 3 cells"),
         ("0,60,70\n80,0,O.5\n10,0,0\n", "line 2"),
+        ("n,a,b\na,,60\nb,80,\nc,10,5\n", "4 rows of 3 cells"),
+        ("n,a,b,c\na,,60,70\nb,80,,9\n", "3 rows of 4 cells"),
         ("0,160\n80,0\n", "from 1 to 2 is 160"),
         ("0,-60\n80,0\n", "dBm"),
         (",60,80\n60,,65\n80,65,\n", "--labelled"),

@@ -127,6 +127,12 @@ impl LinkTable {
                 .collect::<Result<_>>()?;
             read.links[from].push(Link { to, measures });
         }
+        if lines.is_empty() {
+            return Err(Error::in_file(
+                table.name(),
+                "there is no link; add a row for each",
+            ));
+        }
         if options.both_ways {
             for (from, links) in read.links.clone().into_iter().enumerate() {
                 for link in links

@@ -1,7 +1,7 @@
 //! Universal Binary JSON (draft 12), XGBoost's default format, rewritten as JSON text.
 
 use super::damaged;
-use crate::Result;
+use crate::{Error, Result};
 
 /// Models nest about ten deep.
 const MAX_NESTING: usize = 64;
@@ -11,20 +11,33 @@ pub fn is_ubjson(bytes: &[u8]) -> bool {
     matches!(bytes, [b'{', b'i' | b'U' | b'I' | b'l' | b'L', ..])
 }
 
-pub(super) fn to_json(bytes: &[u8]) -> Result<String> {
+/// The same as JSON, which may have `most_bytes`.
+pub fn ubjson_to_json(bytes: &[u8], most_bytes: usize) -> Result<String> {
     let mut reader = Reader {
         rest: bytes,
         json: String::new(),
+        most_bytes,
     };
     let whole = reader.marker().and_then(|marker| reader.value(marker, 0));
     let place = bytes.len() - reader.rest.len();
-    whole.ok_or_else(|| damaged(format!("its UBJSON is cut off or invalid at byte {place}")))?;
+    if reader.json.len() > most_bytes {
+        return Err(Error::Input(format!(
+            "as JSON, a model may have {} MB; train a smaller one",
+            most_bytes >> 20
+        )));
+    }
+    whole.ok_or_else(|| {
+        damaged(format!(
+            "its UBJSON is cut off, invalid or nested over {MAX_NESTING} deep at byte {place}"
+        ))
+    })?;
     Ok(reader.json)
 }
 
 struct Reader<'a> {
     rest: &'a [u8],
     json: String,
+    most_bytes: usize,
 }
 
 impl Reader<'_> {
@@ -74,7 +87,7 @@ impl Reader<'_> {
             _ => serde_json::to_string(&self.integer(marker)?),
         };
         self.json += &json.ok()?;
-        Some(())
+        (self.json.len() <= self.most_bytes).then_some(())
     }
 
     fn container(&mut self, open: char, close: char, depth: usize) -> Option<()> {
@@ -118,6 +131,7 @@ mod tests {
 
     #[test]
     fn reads_plain_and_typed_containers() {
+        let to_json = |bytes: &[u8]| ubjson_to_json(bytes, 1000);
         let bytes = b"{i\x01a[$d#U\x02\x3f\xc0\0\0\x7f\xc0\0\0i\x01b[I\x01\0SU\x01\"T]}";
         assert_eq!(
             to_json(bytes).unwrap(),
@@ -125,5 +139,6 @@ mod tests {
         );
         assert!((0..bytes.len()).all(|length| to_json(&bytes[..length]).is_err()));
         assert!(to_json(&[b'['; 100_000]).is_err());
+        assert!(ubjson_to_json(bytes, 20).is_err());
     }
 }

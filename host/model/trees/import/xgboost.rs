@@ -4,9 +4,7 @@ use hopswitch_hdl::trees::Tree;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{
-    Listed, among, assemble, damaged, entry, last_where, model, single, ubjson, unsupported,
-};
+use super::{Listed, among, assemble, damaged, entry, last_where, model, single, unsupported};
 use crate::Result;
 use crate::learn::dataset::Label;
 use crate::model::Model;
@@ -93,11 +91,6 @@ pub fn xgboost_json(json: &str) -> Result<Model> {
         .map_err(damaged)?
         .learner
         .model()
-}
-
-/// Reads the result of `save_model` under any other name.
-pub fn xgboost_ubjson(bytes: &[u8]) -> Result<Model> {
-    xgboost_json(&ubjson::to_json(bytes)?)
 }
 
 fn count(parameters: &Value, name: &str) -> Result<Option<usize>> {

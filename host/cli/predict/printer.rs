@@ -1,74 +1,13 @@
 use std::io::{self, Write};
-use std::path::PathBuf;
 
-use clap::Args;
-use hopswitch::files::table::{Table, TableOptions};
 use hopswitch::learn::metrics::best_class;
-use hopswitch::model::cores::Amendments;
-use hopswitch::model::{CircuitOptions, ColumnChoice, Model, Output, Predictions, Runner};
-use hopswitch::{Error, Result};
+use hopswitch::model::{Output, Predictions};
 use serde_json::json;
 
-use super::output::{Format, STDOUT, as_csv, for_spreadsheets, note};
-use super::progress;
-use super::target::TargetArguments;
-
-/// Run a model, ours or another library's export, on every row of a table
-#[derive(Args)]
-#[command(after_help = "Example:\n  hopswitch predict model.json routes.csv --on usb --format csv")]
-pub struct Predict {
-    /// From `hopswitch train`, or CatBoost JSON, XGBoost JSON or UBJSON, LightGBM text, ONNX, a CSV of a map's weights
-    model: PathBuf,
-    /// A CSV, TSV or xlsx file, or - for standard input
-    data: PathBuf,
-    /// How to print the answers
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
-    #[command(flatten)]
-    columns: ColumnChoice,
-    #[command(flatten)]
-    table: TableOptions,
-    #[command(flatten)]
-    circuit: CircuitOptions,
-    #[command(flatten)]
-    amendments: Amendments,
-    #[command(flatten)]
-    target: TargetArguments,
-}
-
-impl Predict {
-    pub fn run(mut self) -> Result<()> {
-        let mut model = Model::read(&self.model)?;
-        model.amend(&self.amendments, &self.columns)?;
-        self.table.wanted = model.input_names().unwrap_or_default().into();
-        let table = Table::open(&self.data, &self.table)?;
-        // A wrong table should not have to wait for a simulator's build.
-        model.columns(&table, &self.columns)?;
-        let mut runner = Runner::start(&model, &self.circuit, self.target.connect()?)?;
-        let mut printer = Printer::new(&model.output, self.format);
-        let (mut clipped, mut cycles) = (0, 0);
-        let bar = progress::bar("rows", None);
-        runner.predict_table(table, &self.columns, |batch| {
-            clipped += batch.clipped.iter().filter(|&&clipped| clipped).count();
-            cycles = batch.max_cycles.max(cycles);
-            bar.inc(batch.clipped.len() as u64);
-            bar.suspend(|| printer.print(batch))
-                .map_err(Error::writing(STDOUT))
-        })?;
-        let rows = bar.position();
-        drop(bar);
-        note(format_args!(
-            "{rows} rows ran on {} ({}), in at most {cycles} cycles each; {clipped} clipped\n{}",
-            self.target.on,
-            runner.predictor().name(),
-            runner.predictor().precision()
-        ));
-        Ok(())
-    }
-}
+use crate::cli::output::{Format, as_csv, for_spreadsheets};
 
 /// Writes a line for each row. All but the numbers is prepared once.
-struct Printer<'a> {
+pub struct Printer<'a> {
     output: &'a Output,
     format: Format,
     /// For each class, or else once: the text before each number of a line.
@@ -79,7 +18,7 @@ struct Printer<'a> {
 }
 
 impl<'a> Printer<'a> {
-    fn new(output: &'a Output, format: Format) -> Self {
+    pub fn new(output: &'a Output, format: Format) -> Self {
         let cell = |text: String| for_spreadsheets(&text.into());
         let list = |first: String, between: &str| {
             let rest = std::iter::repeat_n(between.to_owned(), output.width() - 1);
@@ -141,7 +80,7 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn print(&mut self, batch: &Predictions) -> io::Result<()> {
+    pub fn print(&mut self, batch: &Predictions) -> io::Result<()> {
         for (values, &clipped) in batch.values.rows().into_iter().zip(&batch.clipped) {
             let class = if self.leads.len() > 1 {
                 best_class(values)
