@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use clap::ValueEnum;
 use hopswitch::{Error, Result};
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 /// What errors call standard output.
 pub const STDOUT: &str = "standard output";
@@ -38,36 +38,32 @@ pub fn note(line: impl Display) {
 }
 
 impl Format {
-    /// Prints a few structs with plain fields: as text, one is a list and several are a table.
+    /// Prints structs with plain fields: as text, one is a list and several are a table.
     pub fn print_records(self, records: &[impl Serialize]) -> Result<()> {
         print(self.render(records))
     }
 
     /// What [`Format::print_records`] prints.
     pub fn render(self, records: &[impl Serialize]) -> String {
-        let to_fields = |record| serde_json::to_value(record).and_then(serde_json::from_value);
-        let records: Vec<Map<String, Value>> = records
-            .iter()
-            .map(to_fields)
-            .collect::<serde_json::Result<_>>()
-            .expect("records are structs");
-        let Some(first) = records.first() else {
+        let fields = |record| match serde_json::to_value(record) {
+            Ok(Value::Object(fields)) => fields,
+            _ => panic!("records are structs"),
+        };
+        let Some(first) = records.first().map(fields) else {
             return String::new();
         };
-        let rows = |show: fn(&Value) -> String| -> Vec<Vec<String>> {
+        let rows = |show: fn(&Value) -> String| {
             let cells = records
                 .iter()
-                .map(|record| record.values().map(show).collect());
-            std::iter::once(first.keys().cloned().collect())
-                .chain(cells)
-                .collect()
+                .map(move |record| fields(record).values().map(show).collect());
+            std::iter::once(first.keys().cloned().collect()).chain(cells)
         };
         match self {
             Self::Jsonl => records
                 .iter()
-                .map(|record| format!("{}\n", Value::from(record.clone())))
+                .map(|record| format!("{}\n", Value::from(fields(record))))
                 .collect(),
-            Self::Csv => as_csv(&rows(for_spreadsheets)),
+            Self::Csv => as_csv(rows(for_spreadsheets)),
             Self::Text if records.len() == 1 => {
                 let known = first.iter().filter(|(_, value)| !value.is_null());
                 aligned(
@@ -76,7 +72,7 @@ impl Format {
                         .collect::<Vec<_>>(),
                 )
             }
-            Self::Text => aligned(&rows(for_people)),
+            Self::Text => aligned(&rows(for_people).collect::<Vec<_>>()),
         }
     }
 }
@@ -117,11 +113,11 @@ fn for_people(value: &Value) -> String {
 }
 
 /// Rows of cells as CSV.
-pub fn as_csv(rows: &[Vec<String>]) -> String {
+pub fn as_csv(rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let mut writer = csv::WriterBuilder::new()
         .flexible(true)
         .from_writer(Vec::new());
-    rows.iter()
+    rows.into_iter()
         .try_for_each(|row| writer.write_record(row))
         .expect("memory takes any write");
     String::from_utf8_lossy(&writer.into_inner().expect("memory takes any write")).into_owned()

@@ -1,12 +1,14 @@
 //! A circuit as one Verilog file, with a readable top module and no module twice.
 
 mod dataflow;
+mod unroll;
 mod words;
 
 use std::collections::HashMap;
 
 use rust_hdl::prelude::*;
 
+use self::unroll::Unrolling;
 pub use self::words::is_reserved;
 use crate::circuit::{Circuit, Port};
 
@@ -46,7 +48,7 @@ pub fn generate(circuit: &mut dyn Circuit, top: &str) -> VerilogFile {
 
     let inner = format!("{top}_{INSTANCE}");
     let mut defines = ModuleDefines::default();
-    block.accept(&inner, &mut defines);
+    block.accept(&inner, &mut Unrolling(&mut defines));
     let mut names = PortNames::default();
     block.accept(&inner, &mut names);
 
@@ -166,6 +168,17 @@ impl Probe for PortNames {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::arbiter::{self, ArbiterConfig, Mode};
+
+    #[test]
+    fn unrolling_leaves_the_verilog_as_it_was() {
+        let mut kernel = arbiter::kernel(ArbiterConfig::new(3, 8, Mode::Track).unwrap());
+        kernel.connect_all();
+        let (mut plain, mut unrolled) = (ModuleDefines::default(), ModuleDefines::default());
+        kernel.accept("top", &mut plain);
+        kernel.accept("top", &mut Unrolling(&mut unrolled));
+        assert_eq!(plain.defines(), unrolled.defines());
+    }
 
     #[test]
     fn modules_that_differ_only_in_their_twin_children_are_merged() {

@@ -32,7 +32,7 @@ impl<'a> Printer<'a> {
                         ",",
                     ),
                     Format::Csv => list(
-                        as_csv(&[vec![cell(format!("{label}"))]])
+                        as_csv([vec![cell(format!("{label}"))]])
                             .trim_end()
                             .to_owned()
                             + ",",
@@ -68,7 +68,7 @@ impl<'a> Printer<'a> {
             Format::Text => names.join("\t") + "\n",
             Format::Csv => {
                 names.push("clipped".into());
-                as_csv(&[names.into_iter().map(cell).collect()])
+                as_csv([names.into_iter().map(cell).collect()])
             }
         };
         Self {
