@@ -3,13 +3,14 @@
 use rust_hdl::prelude::*;
 
 use super::counters::{Counters, control_layout};
+use super::crossbar::Crossbar;
 use super::input_port::InputPort;
 use super::output_port::OutputPort;
 use super::ports::{PacketStreams, PacketsIn, PacketsOut};
 use super::scheduler::Scheduler;
 use super::{PortSet, Slice, SwitchConfig, Word};
 use crate::circuit::Bus;
-use crate::common::{Fixed, Memory, many, number};
+use crate::common::{Fixed, Memory, number};
 use crate::{Circuit, KernelPorts};
 
 /// A store-and-forward packet switch with virtual output queues.
@@ -31,12 +32,12 @@ pub struct Switch {
     /// By port, then by slice.
     buffers: Vec<Memory<Slice>>,
     fifos: Vec<Memory<Slice>>,
-    crossing: Vec<Signal<Local, Slice>>,
+    crossbar: Crossbar,
     busy_outputs: Signal<Local, PortSet>,
     written_outputs: Signal<Local, PortSet>,
     have_room: Signal<Local, PortSet>,
     keep: Signal<Local, Bits<64>>,
-    selected: Signal<Local, Slice>,
+    gathered: Signal<Local, Slice>,
     byte: Signal<Local, Bits<8>>,
     header_class: Signal<Local, Bits<2>>,
     header_length: Signal<Local, Word>,
@@ -63,12 +64,12 @@ impl Switch {
             counters: Counters::new(ports),
             buffers: memories(config.buffer / config.width),
             fifos: memories(config.output_beats()),
-            crossing: many(ports * slices),
+            crossbar: Crossbar::new(ports, slices),
             busy_outputs: Signal::default(),
             written_outputs: Signal::default(),
             have_room: Signal::default(),
             keep: Signal::default(),
-            selected: Signal::default(),
+            gathered: Signal::default(),
             byte: Signal::default(),
             header_class: Signal::default(),
             header_length: Signal::default(),
@@ -137,6 +138,7 @@ impl Logic for Switch {
                 self.scheduler.priorities[port].next = self.input_ports[port].priorities.val();
                 self.scheduler.overdue[port].next = self.input_ports[port].overdue.val();
                 self.scheduler.engaged[port].next = self.input_ports[port].engaged.val();
+                self.crossbar.writes_to[port].next = self.input_ports[port].writes_to.val();
                 self.counters.dropped[port].next = self.input_ports[port].dropped.val();
 
                 for slice in 0..self._slices {
@@ -145,45 +147,39 @@ impl Logic for Switch {
                         self.input_ports[port].store.val();
                     self.buffers[port * slices + slice].write_address.next =
                         self.input_ports[port].store_address.val();
-                    self.selected.next = 0.into();
+                    self.gathered.next = 0.into();
                     for lane in 0..4 {
                         self.byte.next = self.inputs.data[4 * (port * slices + slice) + lane].val();
-                        self.selected.next =
-                            (self.selected.val() >> 8) | (bit_cast::<32, 8>(self.byte.val()) << 24);
+                        self.gathered.next =
+                            (self.gathered.val() >> 8) | (bit_cast::<32, 8>(self.byte.val()) << 24);
                     }
-                    self.buffers[port * slices + slice].write_data.next = self.selected.val();
+                    self.buffers[port * slices + slice].write_data.next = self.gathered.val();
                     self.buffers[port * slices + slice].read_address.next =
                         self.input_ports[port].fetch_address.val();
-                    self.crossing[port * slices + slice].next =
+                    self.crossbar.inputs[port * slices + slice].next =
                         self.buffers[port * slices + slice].read_data.val();
                 }
                 self.header_class.next = self.input_ports[port].header_class.val();
                 self.header_length.next = self.input_ports[port].header_length.val();
                 // A header replaces only the bits that it needs.
                 if self.input_ports[port].is_header.val() {
-                    self.crossing[port * slices].next = (self.crossing[port * slices].val()
-                        & !self.header_mask.val())
-                        | bit_cast::<32, 16>(self.header_length.val())
-                        | (bit_cast::<32, 2>(self.header_class.val()) << 16)
-                        | self.source_tags[port].val();
+                    self.crossbar.inputs[port * slices].next =
+                        (self.buffers[port * slices].read_data.val() & !self.header_mask.val())
+                            | bit_cast::<32, 16>(self.header_length.val())
+                            | (bit_cast::<32, 2>(self.header_class.val()) << 16)
+                            | self.source_tags[port].val();
                 }
             }
 
             for port in 0..self._ports {
                 for slice in 0..self._slices {
-                    self.selected.next = 0.into();
-                    for source in 0..self._ports {
-                        if self.input_ports[source].writes_to.val().get_bit(port) {
-                            self.selected.next =
-                                self.selected.val() | self.crossing[source * slices + slice].val();
-                        }
-                    }
                     self.fifos[port * slices + slice].clock.next = self.io.clock.val();
                     self.fifos[port * slices + slice].write_enable.next =
                         self.written_outputs.val().get_bit(port);
                     self.fifos[port * slices + slice].write_address.next =
                         self.output_ports[port].store_address.val();
-                    self.fifos[port * slices + slice].write_data.next = self.selected.val();
+                    self.fifos[port * slices + slice].write_data.next =
+                        self.crossbar.outputs[port * slices + slice].val();
                     self.fifos[port * slices + slice].read_address.next =
                         self.output_ports[port].fetch_address.val();
                 }

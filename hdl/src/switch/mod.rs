@@ -12,6 +12,7 @@
 mod at_most;
 mod config;
 mod counters;
+mod crossbar;
 mod fabric;
 mod free_pages;
 mod input_port;
