@@ -91,7 +91,7 @@ pub struct Sources {
     pub verilog: VerilogFile,
     /// What the PLL makes.
     pub clock_hz: u32,
-    /// Of the Verilog, the pin file and the synthesis command.
+    /// Of the Verilog, the pin file and the tools' options.
     pub hash: String,
 }
 
@@ -105,11 +105,13 @@ impl Sources {
             &mut BoardTop::new(options.link(design, clock_hz)?, pll, board.fittings),
             "top",
         );
-        let synthesis = (family.synthesis)(&design.hints()) + family.preparation;
+        let commands = (family.synthesis)(&design.hints())
+            + family.preparation
+            + &family.router_options.concat();
         let hash = fingerprint(&[
             verilog.text.as_bytes(),
             board.pins.as_bytes(),
-            synthesis.as_bytes(),
+            commands.as_bytes(),
         ]);
         Ok(Self {
             verilog,

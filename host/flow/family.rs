@@ -17,6 +17,8 @@ pub struct Family {
     pub devices: &'static [&'static str],
     /// Places and routes.
     pub router: Tool,
+    /// The router's options for every design.
+    pub router_options: &'static [&'static str],
     /// A pin file's extension, which is also the router's option that takes one.
     pub pins_format: &'static str,
     /// The router's option that lets it choose the pins.
@@ -51,6 +53,7 @@ pub static ICE40: Family = Family {
         "lp1k", "lp4k", "lp8k", "hx1k", "hx4k", "hx8k", "up3k", "up5k", "u1k", "u2k", "u4k",
     ],
     router: NEXTPNR_ICE40,
+    router_options: &[],
     pins_format: "pcf",
     free_pins_option: "--pcf-allow-unconstrained",
     layout_option: "--asc",
@@ -76,6 +79,8 @@ pub static ECP5: Family = Family {
         "um5g-85k",
     ],
     router: NEXTPNR_ECP5,
+    // The default placer's wires are over half as long again, and large designs then do not route.
+    router_options: &["--placer", "static"],
     pins_format: "lpf",
     free_pins_option: "--lpf-allow-unconstrained",
     layout_option: "--textcfg",

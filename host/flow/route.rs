@@ -92,6 +92,7 @@ impl Netlist {
             "report.json",
             "--timing-allow-fail",
         ]);
+        arguments.extend(family.router_options);
         match pins {
             Some(pins) => {
                 write_atomically(&place.join("pins"), pins)?;

@@ -181,6 +181,12 @@ impl ArbiterConfig {
         (self.budget / 8).clamp(4, 16)
     }
 
+    /// Whether each neuron keeps its whole field between matrices. That takes fewer wires than
+    /// starting short fields from the thresholds, but a longer clock cycle.
+    pub(super) fn has_lasting_fields(&self) -> bool {
+        self.mode == Mode::Track && self.ports > 16
+    }
+
     /// How far from zero a field can be and still come back. Of one that lies further out,
     /// only the sign matters.
     pub fn field_reach(&self) -> usize {
@@ -190,23 +196,15 @@ impl ArbiterConfig {
             Mode::Fast => 4 * self.dwell(),
             Mode::Track => 2 * (self.budget - self.sweeps()),
         };
-        if self.mode == Mode::Track && bits_for(reach.next_power_of_two()) >= self.bits {
-            // A priority less two thresholds is short enough to be kept whole.
-            return 2 << self.bits;
-        }
         reach.next_power_of_two()
     }
 
     /// The width of a field: its reach either way, and a bit that marks it as further out.
     ///
     /// A field of [`Mode::Track`] never doubles. One more bit gives it room to move wherever
-    /// it starts, which is quicker than freezing it, unless its whole value is shorter still.
+    /// it starts, which is quicker than freezing it.
     pub fn field_bits(&self) -> usize {
-        let usual = bits_for(self.field_reach()) + 1;
-        match self.mode {
-            Mode::Exact | Mode::Fast => usual,
-            Mode::Track => (usual + 1).min(self.bits + 2),
-        }
+        bits_for(self.field_reach()) + 1 + usize::from(self.mode == Mode::Track)
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Each input-output pair has a neuron, whose field is its priority less a threshold for
 //! its row and one for its column. A neuron fires while its field is not negative. The
-//! three [`Mode`]s share the neurons and the frame around them, and differ as follows.
+//! three [`Mode`]s share the frame around the neurons, and differ as follows.
 //!
 //! | Mode | Fields start from | Matching | Fields move by |
 //! |---|---|---|---|
@@ -23,6 +23,7 @@ mod fallback;
 mod fast;
 mod frame;
 mod intake;
+mod lasting;
 mod network;
 mod neuron;
 mod search;

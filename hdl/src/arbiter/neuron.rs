@@ -1,4 +1,4 @@
-//! The neurons, which are the same in every mode.
+//! The neurons of every mode, but for a large `track`.
 //!
 //! A drive is always one unit. Halving the step is done by doubling every field instead, so a
 //! field needs only the few bits around zero, however wide the priorities.

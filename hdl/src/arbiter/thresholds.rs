@@ -40,18 +40,23 @@ pub struct Thresholds {
 }
 
 impl Thresholds {
-    /// The thresholds of an arbiter.
+    /// The thresholds of an arbiter. Fields that last need no `starts`.
     pub fn new(config: ArbiterConfig) -> Self {
         let ports = config.ports;
-        let width = config.bits + 2;
+        let pairs = if config.has_lasting_fields() {
+            0
+        } else {
+            ports * ports
+        };
+        let width = config.field_bits().max(config.bits + 2);
         let offsets = || (0..ports).map(|_| Offset::new(width)).collect();
         let crossing = |_| Crossing::new(width, config.field_reach());
         Self {
-            priorities: many(ports * ports),
-            starts: many(ports * ports),
+            priorities: many(pairs),
+            starts: many(pairs),
             rows: offsets(),
             columns: offsets(),
-            crossings: (0..ports * ports).map(crossing).collect(),
+            crossings: (0..pairs).map(crossing).collect(),
             ..Self::default()
         }
     }

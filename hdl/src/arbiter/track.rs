@@ -6,10 +6,12 @@ use super::config::ArbiterConfig;
 use super::contest::Contest;
 use super::fallback::Fallback;
 use super::intake::Requests;
+use super::lasting::LastingArray;
 use super::network::{Line, NetworkPorts, network};
 use super::neuron::NeuronArray;
 use super::thresholds::Thresholds;
 use super::turns::Turns;
+use crate::common::optional::Optional;
 use crate::common::{Fixed, low_bits, many, number};
 
 /// A Hopfield network that keeps its thresholds and its matching between matrices.
@@ -25,7 +27,11 @@ pub struct Track {
     ports: NetworkPorts,
     thresholds: Thresholds,
     requests: Requests,
-    array: NeuronArray,
+    /// One of these two.
+    array: Optional<NeuronArray>,
+    lasting: Optional<LastingArray>,
+    will_fire: Vec<Signal<Local, Line>>,
+    above_zero: Vec<Signal<Local, Line>>,
     contest: Contest,
     fallback: Fallback,
     turns: Turns,
@@ -64,7 +70,10 @@ impl Track {
             ports: NetworkPorts::new(config.ports),
             thresholds: Thresholds::new(config),
             requests: Requests::new(config.ports),
-            array: NeuronArray::new(config),
+            array: Optional::new(!config.has_lasting_fields(), || NeuronArray::new(config)),
+            lasting: Optional::new(config.has_lasting_fields(), || LastingArray::new(config)),
+            will_fire: many(config.ports),
+            above_zero: many(config.ports),
             contest: Contest::new(config),
             fallback: Fallback::new(config.ports),
             turns: Turns::new(config.ports),
@@ -83,20 +92,26 @@ impl Track {
 impl Logic for Track {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, thresholds, requests, array, contest, fallback);
+        clock!(self, clock, thresholds, requests, contest, fallback);
         clock!(self, clock, turns);
         dff_setup!(self, clock, was_idle, rows_move, columns_move, is_settled);
         dff_setup!(self, clock, claimed_rows, claimed_columns);
         for pair in 0..self.priorities.len() {
-            self.thresholds.priorities[pair].next = self.priorities[pair].val();
             self.requests.priorities[pair].next = self.priorities[pair].val();
-            self.array.starts[pair].next = self.thresholds.starts[pair].val();
+        }
+        for i in 0..self.grants.len() {
+            for _present in 0..self.array.count() {
+                self.will_fire[i].next = self.array.will_fire[i].val();
+                self.above_zero[i].next = self.array.above_zero[i].val();
+                self.array.next_bits[i].next = 0.into();
+            }
+            for _present in 0..self.lasting.count() {
+                self.will_fire[i].next = self.lasting.will_fire[i].val();
+                self.above_zero[i].next = self.lasting.above_zero[i].val();
+            }
         }
         self.thresholds.reset.next = self.reset.val();
         self.requests.load.next = self.idle.val();
-        self.array.double.next = false;
-        self.array.step.next = true;
-        self.array.load.next = self.idle.val();
         self.contest.run.next = self.busy.val();
         self.contest.clear.next = self.reset.val();
         self.was_idle.d.next = self.idle.val();
@@ -134,8 +149,8 @@ impl Logic for Track {
             self.strong_rows.next = self
                 .strong_rows
                 .val()
-                .replace_bit(i, self.array.above_zero[i].val().any());
-            self.strong_columns.next = self.strong_columns.val() | self.array.above_zero[i].val();
+                .replace_bit(i, self.above_zero[i].val().any());
+            self.strong_columns.next = self.strong_columns.val() | self.above_zero[i].val();
         }
         self.hopeful_rows.next = self.hopeful_rows.val() | self.contest.kept_rows.val();
 
@@ -158,10 +173,34 @@ impl Logic for Track {
             .any();
         }
 
-        self.array.rows_up.next = self.rows_up.val();
-        self.array.rows_down.next = self.rows_down.val();
-        self.array.columns_up.next = self.columns_up.val();
-        self.array.columns_down.next = self.columns_down.val();
+        for _present in 0..self.array.count() {
+            for pair in 0..self.priorities.len() {
+                self.thresholds.priorities[pair].next = self.priorities[pair].val();
+                self.array.starts[pair].next = self.thresholds.starts[pair].val();
+            }
+            self.array.clock.next = self.clock.val();
+            self.array.double.next = false;
+            self.array.step.next = true;
+            self.array.load.next = self.idle.val();
+            self.array.rows_up.next = self.rows_up.val();
+            self.array.rows_down.next = self.rows_down.val();
+            self.array.columns_up.next = self.columns_up.val();
+            self.array.columns_down.next = self.columns_down.val();
+        }
+        for _present in 0..self.lasting.count() {
+            for pair in 0..self.priorities.len() {
+                self.lasting.priorities[pair].next = self.priorities[pair].val();
+            }
+            self.lasting.clock.next = self.clock.val();
+            self.lasting.reset.next = self.reset.val();
+            self.lasting.idle.next = self.idle.val();
+            self.lasting.busy.next = self.busy.val();
+            self.lasting.settled.next = self.elapsed.val() == self.last_settle.val();
+            self.lasting.rows_up.next = self.rows_up.val();
+            self.lasting.rows_down.next = self.rows_down.val();
+            self.lasting.columns_up.next = self.columns_up.val();
+            self.lasting.columns_down.next = self.columns_down.val();
+        }
         self.thresholds.rows_up.next = self.rows_up.val();
         self.thresholds.rows_down.next = self.rows_down.val();
         self.thresholds.columns_up.next = self.columns_up.val();
@@ -182,9 +221,9 @@ impl Logic for Track {
         self.proved.next = self.is_settled.q.val();
 
         for i in 0..self.grants.len() {
-            self.entrants[i].d.next = self.array.will_fire[i].val() & self.requests.soon[i].val();
+            self.entrants[i].d.next = self.will_fire[i].val() & self.requests.soon[i].val();
             if self.elapsed.val() < self.last_rotate.val() {
-                self.entrants[i].d.next = self.array.will_fire[i].val()
+                self.entrants[i].d.next = self.will_fire[i].val()
                     & self.requests.soon[i].val()
                     & !self.turns.tired[i].val();
             } else if self.elapsed.val() >= self.last_settle.val() {
@@ -193,7 +232,6 @@ impl Logic for Track {
 
             self.entrants[i].clock.next = self.clock.val();
             self.contest.candidates[i].next = self.entrants[i].q.val();
-            self.array.next_bits[i].next = 0.into();
             self.fallback.held[i].next = self.contest.held[i].val();
             self.fallback.requested[i].next = self.requests.now[i].val();
             self.grants[i].next = self.fallback.grants[i].val();

@@ -211,6 +211,11 @@ fn the_circuit_agrees_in_every_mode() {
 }
 
 #[test]
+fn a_large_track_agrees_with_its_lasting_fields() {
+    circuit_agrees(config(17, 4, Mode::Track), 1, Engine::Native);
+}
+
+#[test]
 fn the_circuit_agrees_at_other_budgets() {
     for (mode, budget) in [
         (Mode::Fast, 1),
@@ -230,6 +235,7 @@ fn the_verilog_agrees_in_every_mode() {
         (5, 16, Mode::Exact),
         (7, 8, Mode::Fast),
         (5, 4, Mode::Track),
+        (17, 8, Mode::Track),
     ] {
         circuit_agrees(config(ports, bits, mode), 100, Engine::Verilator);
     }
