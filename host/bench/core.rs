@@ -13,8 +13,10 @@ use crate::{Error, Result};
 
 /// Latency is taken from this many of the design's sample requests.
 const SAMPLES: usize = 10_000;
-/// The golden model stops early after so many cycles, and the circuit after a thousandth.
+/// The golden model stops early after so many cycles.
 const MOST_CYCLES: u64 = 20_000_000;
+/// The circuit is far slower, and shows only the gap between requests, which hardly varies.
+const CIRCUIT_CYCLES: f64 = 500.0;
 
 /// What `hopswitch bench core` reports.
 #[derive(Clone, Debug, Serialize)]
@@ -106,7 +108,7 @@ impl Latency {
         let cycles = golden_cycles(design, &requests)?;
         let mean_cycles = mean(&cycles);
 
-        let streamed = ((MOST_CYCLES as f64 / 1e3 / mean_cycles) as usize)
+        let streamed = ((CIRCUIT_CYCLES / mean_cycles) as usize)
             .clamp(2, 200)
             .min(cycles.len());
         let mut core = Core::new(design.kernel()?, Engine::Native, None)?;

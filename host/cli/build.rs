@@ -39,6 +39,9 @@ pub struct Build {
     /// The link's rate
     #[arg(long, default_value_t = DEFAULT_BAUD)]
     baud: u32,
+    /// Leave a third of an ECP5 85F idle, to give a congested design more wires
+    #[arg(long)]
+    spread: bool,
     /// The placer's seed
     #[arg(long, default_value_t = 1)]
     seed: u64,
@@ -57,7 +60,8 @@ impl Build {
         let board = match (&self.part, &self.pins, self.oscillator) {
             (Some(part), Some(pins), Some(oscillator)) => Board::custom(part, pins, oscillator)?,
             _ => self.board.clone(),
-        };
+        }
+        .spread(self.spread)?;
         let manifest = flow::build(
             self.design.design_for(&board)?.as_ref(),
             &board,

@@ -6,6 +6,7 @@ use std::path::Path;
 use hopswitch_hdl::board::{Fittings, RESET_BUTTON, cu};
 
 use super::family::{ECP5, Family, ICE40};
+use super::spread;
 use crate::{Error, Result};
 
 /// An FPGA in a package.
@@ -17,6 +18,8 @@ pub struct Part {
     pub device: Cow<'static, str>,
     /// nextpnr's name for the package.
     pub package: Cow<'static, str>,
+    /// A third of its logic is left idle: see [`Board::spread`].
+    pub is_spread: bool,
 }
 
 /// A board that designs are built for.
@@ -45,6 +48,7 @@ pub static CU: Board = Board {
         family: &ICE40,
         device: Cow::Borrowed("hx8k"),
         package: Cow::Borrowed("cb132"),
+        is_spread: false,
     },
     bench_package: "ct256",
     pins: Cow::Borrowed(include_str!("../../constraints/cu.pcf")),
@@ -63,6 +67,7 @@ pub static ECPIX5: Board = Board {
         family: &ECP5,
         device: Cow::Borrowed("um5g-85k"),
         package: Cow::Borrowed("CABGA554"),
+        is_spread: false,
     },
     bench_package: "CABGA554",
     pins: Cow::Borrowed(include_str!("../../constraints/ecpix5.lpf")),
@@ -78,6 +83,18 @@ pub static ECPIX5: Board = Board {
 pub static BOARDS: &[&Board] = &[&CU, &ECPIX5];
 
 impl Board {
+    /// If `wanted`, the same board with every third row of logic left idle. The others then have
+    /// its wires too, which a congested design may need in order to route.
+    pub fn spread(mut self, wanted: bool) -> Result<Self> {
+        if wanted && !spread::suits(&self.part.device) {
+            return Err(Error::Input(
+                "--spread is for the ECP5 85F; pass --board ecpix5".into(),
+            ));
+        }
+        self.part.is_spread = wanted;
+        Ok(self)
+    }
+
     /// A user's own board. `part` is `DEVICE:PACKAGE`, in nextpnr's names, and the pin file's
     /// extension tells the family.
     pub fn custom(part: &str, pins: &Path, oscillator_mhz: f64) -> Result<Self> {
@@ -120,6 +137,7 @@ impl Board {
                 family,
                 device: device.into(),
                 package: package.to_owned().into(),
+                is_spread: false,
             },
             oscillator_hz: (oscillator_mhz * 1e6).round() as u32,
             fittings: Fittings {

@@ -77,6 +77,9 @@ pub struct Manifest {
     pub baud: u32,
     /// The placer's seed.
     pub seed: u64,
+    /// Whether it was [spread](Board::spread).
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub spread: bool,
     /// Each tool's version.
     pub tools: BTreeMap<String, String>,
     /// [`Sources::hash`].
@@ -169,6 +172,7 @@ pub fn build(
         clock_mhz,
         baud: options.baud,
         seed: options.seed,
+        spread: board.part.is_spread,
         tools,
         sources_hash: sources.hash,
         bitstream_hash: fingerprint(&[&bitstream]),

@@ -7,6 +7,7 @@ pub mod doctor;
 mod family;
 mod route;
 pub mod shipped;
+mod spread;
 
 pub use bitstream::Bitstream;
 pub use board::{BOARDS, Board, CU, ECPIX5, Part};

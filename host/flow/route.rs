@@ -9,7 +9,7 @@ use hopswitch_sim::cleanup::Scratch;
 use hopswitch_sim::tool::YOSYS;
 use serde::{Deserialize, Serialize};
 
-use super::{Family, OnStage, Part};
+use super::{OnStage, Part, spread};
 use crate::design::BuildHints;
 use crate::files::write_atomically;
 use crate::{Error, Result};
@@ -65,6 +65,15 @@ impl Netlist {
              {synthesis} -run coarse:; check -assert; delete t:$scopeinfo; write_json top.json; tee -o /dev/stdout stat"
         );
         let log = YOSYS.run(folder.path(), ["-q", "-p", &script])?;
+        if part.is_spread {
+            let path = folder.path().join("top.json");
+            let netlist = fs::read_to_string(&path).map_err(hopswitch_sim::Error::at(&path))?;
+            let spread = spread::with_idle_cells(&netlist, &verilog.top);
+            write_atomically(
+                &path,
+                spread.ok_or_else(|| Error::Failed("Yosys wrote no cells".into()))?,
+            )?;
+        }
         Ok(Self { part, log, folder })
     }
 
@@ -107,7 +116,7 @@ impl Netlist {
             log.extend([line, "\n"]);
         });
         outcome.map_err(|error| overflow(&log, part).unwrap_or(error.into()))?;
-        let fit = read_fit(&place.join("report.json"), family)?;
+        let fit = read_fit(&place.join("report.json"), part)?;
         Ok(Routed { fit, log })
     }
 
@@ -133,6 +142,8 @@ fn overflow(log: &str, part: &Part) -> Option<Error> {
         let used: u32 = used.trim().parse().ok()?;
         let available: u32 = rest.split_whitespace().next()?.parse().ok()?;
         let is_logic = resource.trim() == part.family.logic_cell;
+        let idle = if is_logic { idle_cells(part) } else { 0 };
+        let (used, available) = (used - idle, available - idle);
         let resource = match resource.trim() {
             _ if is_logic => "logic cells",
             name if name == part.family.block_ram => "block RAMs",
@@ -151,7 +162,15 @@ fn overflow(log: &str, part: &Part) -> Option<Error> {
     })
 }
 
-fn read_fit(path: &Path, family: &Family) -> Result<Fit> {
+fn idle_cells(part: &Part) -> u32 {
+    if part.is_spread {
+        spread::idle_cells()
+    } else {
+        0
+    }
+}
+
+fn read_fit(path: &Path, part: &Part) -> Result<Fit> {
     #[derive(Deserialize)]
     struct Report {
         utilization: HashMap<String, Usage>,
@@ -166,6 +185,7 @@ fn read_fit(path: &Path, family: &Family) -> Result<Fit> {
         achieved: f64,
     }
 
+    let family = part.family;
     let text = fs::read(path).map_err(hopswitch_sim::Error::at(path))?;
     let fit = serde_json::from_slice(&text)
         .ok()
@@ -176,7 +196,7 @@ fn read_fit(path: &Path, family: &Family) -> Result<Fit> {
                 .map(|clock| clock.achieved)
                 .reduce(f64::min)?;
             Some(Fit {
-                logic_cells: report.utilization.get(family.logic_cell)?.used,
+                logic_cells: report.utilization.get(family.logic_cell)?.used - idle_cells(part),
                 block_rams: report.utilization.get(family.block_ram)?.used,
                 multipliers: report
                     .utilization

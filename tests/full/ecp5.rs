@@ -1,5 +1,5 @@
-//! The large designs, each placed and routed alone on the ECP5 85F. Together they take over
-//! an hour of CPU time. The logs, with their critical paths, are left in `target/tmp/ecp5`.
+//! The large designs, each placed and routed alone on the ECP5 85F. Together they take about
+//! 90 minutes of CPU time. The logs, with their critical paths, are left in `target/tmp/ecp5`.
 
 use serde_json::Value;
 
@@ -42,7 +42,9 @@ fn track_16_decides_within_a_shortest_gigabit_frame() {
 
 #[test]
 fn track_32_decides_within_a_longest_10_gigabit_frame() {
-    let design = ["arbiter", "--ports", "32", "--bits", "4", "--mode", "track"];
+    let design = [
+        "arbiter", "--ports", "32", "--bits", "4", "--mode", "track", "--spread",
+    ];
     assert!(route(&design)("max_ns") <= 1230.0);
 }
 

@@ -146,6 +146,7 @@ fn a_small_design_is_built_for_the_ecp5() {
         log.contains("(PASS at 60.00 MHz)"),
         "the clock's constraint carries through the PLL"
     );
+    hopswitch(&["build", "tally", "--spread"]).fails(2, "for the ECP5 85F");
     assert_eq!(
         Bitstream::read(Path::new(&bitstream)).unwrap().board.name,
         "ecpix5"

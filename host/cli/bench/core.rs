@@ -20,6 +20,9 @@ pub struct Core {
     /// The board whose FPGA is used
     #[arg(long, default_value = "cu", value_parser = board_parser())]
     board: &'static Board,
+    /// Leave a third of an ECP5 85F idle, to give a congested design more wires
+    #[arg(long)]
+    spread: bool,
     /// The placer's seed
     #[arg(long, default_value_t = 1)]
     seed: u64,
@@ -35,7 +38,7 @@ impl Core {
     pub fn run(self) -> Result<()> {
         let run = bench_core(
             self.design.design_for(self.board)?.as_ref(),
-            self.board,
+            &self.board.clone().spread(self.spread)?,
             self.seed,
             &mut progress::stages(),
         )?;
