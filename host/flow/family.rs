@@ -79,7 +79,7 @@ pub static ECP5: Family = Family {
         "um5g-85k",
     ],
     router: NEXTPNR_ECP5,
-    // The default placer's wires are over half as long again, and large designs then do not route.
+    // The default placer makes a wide switch's wires over half as long again.
     router_options: &["--placer", "static"],
     pins_format: "lpf",
     free_pins_option: "--lpf-allow-unconstrained",

@@ -103,7 +103,7 @@ impl Bench {
 
     /// Prints a row of the table, and returns by how many megabytes the large input costs more.
     fn row(&self, name: &str, line: &str, input: Input, [small, large]: [usize; 2]) -> f64 {
-        let (first, _) = self.run(line, input, small, 3);
+        let (first, _) = self.run(line, input, small, 2);
         let (usual, usual_memory) = self.run(line, input, large / 10, 1);
         let (last, memory) = self.run(line, input, large, 1);
         let milliseconds = 1e3 * first;

@@ -12,7 +12,7 @@ type Field = Bits<18>;
 /// One neuron, which keeps its whole field: `priority - row threshold - column threshold`.
 ///
 /// One adder puts each matrix's priority in, follows the drives, and takes the priority out
-/// again. So the thresholds need not be wired across the array, which is what lets 32 ports route.
+/// again. So the thresholds need not be wired across the array.
 #[derive(LogicBlock, Default)]
 struct LastingNeuron {
     pub clock: Signal<In, Clock>,

@@ -8,8 +8,7 @@ use crate::common::{Fixed, many, number};
 
 /// Gives each output the beat of the input that writes to it, or any beat if none does.
 ///
-/// An output's choice is a binary number. With a select wire for each pair instead, eight
-/// ports of 256 bits are too congested to route on the ECP5.
+/// An output's choice is a binary number. A select wire for each pair would congest a wide switch.
 #[derive(LogicBlock, Default)]
 pub(super) struct Crossbar {
     /// For each input, the output that it writes to, if any.
