@@ -17,6 +17,12 @@ const PATIENCE: Duration = Duration::from_secs(8);
 
 /// The serial devices whose USB chip is that of a supported board.
 pub fn find_boards() -> Result<Vec<PathBuf>> {
+    // In a bare chroot or container, `serialport` would panic.
+    if cfg!(target_os = "linux") && !Path::new("/sys/class/tty").is_dir() {
+        return Err(Error::Failed(
+            "cannot list the serial ports without /sys; give the board's device path".into(),
+        ));
+    }
     let ports = serialport::available_ports()
         .map_err(|error| Error::Failed(format!("cannot list the serial ports: {error}")))?;
     let boards = ports.into_iter().filter(|port| match &port.port_type {
