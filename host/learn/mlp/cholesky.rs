@@ -1,70 +1,61 @@
 //! The Cholesky factor, for the two things that training asks of a curvature matrix.
 
-use ndarray::{Array1, Array2, ArrayView1, s};
+use ndarray::{Array1, Array2, ArrayView1, aview1};
 
-/// The lower triangle `L` with `L·Lᵀ` equal to a symmetric, positive definite matrix.
-pub(super) struct Cholesky(Array2<f64>);
+/// The lower triangle `L` with `L·Lᵀ` equal to a symmetric, positive definite matrix. Its rows
+/// are plain vectors, because slicing an `Array2` costs more than a short dot product.
+pub(super) struct Cholesky(Vec<Vec<f64>>);
+
+fn dot(left: &[f64], right: &[f64]) -> f64 {
+    aview1(left).dot(&aview1(right))
+}
 
 impl Cholesky {
     /// Factors `matrix + ridge·I`, unless rounding has left that indefinite.
     pub(super) fn new(matrix: &Array2<f64>, ridge: f64) -> Option<Self> {
-        let mut lower = Array2::<f64>::zeros(matrix.dim());
-        for row in 0..matrix.nrows() {
-            for column in 0..=row {
-                let known = lower
-                    .row(row)
-                    .slice(s![..column])
-                    .dot(&lower.row(column).slice(s![..column]));
-                let rest = matrix[[row, column]] - known;
-                lower[[row, column]] = if column < row {
-                    rest / lower[[column, column]]
-                } else {
-                    (rest + ridge).sqrt()
-                };
-            }
-            if !lower[[row, row]].is_normal() {
+        let mut factor = Self(Vec::new());
+        for (index, entries) in matrix.outer_iter().enumerate() {
+            let mut row = factor.forward(0, entries.iter().copied());
+            let diagonal = (entries[index] - dot(&row, &row) + ridge).sqrt();
+            if !diagonal.is_normal() {
                 return None;
             }
+            row.push(diagonal);
+            factor.0.push(row);
         }
-        Some(Self(lower))
+        Some(factor)
     }
 
     /// The `x` with `L·Lᵀ·x = right`.
     pub(super) fn solve(&self, right: ArrayView1<f64>) -> Array1<f64> {
-        let mut solution = self.forward(0, right.to_owned());
-        for row in (0..solution.len()).rev() {
-            solution[row] /= self.0[[row, row]];
-            let found = solution[row];
-            solution
-                .slice_mut(s![..row])
-                .scaled_add(-found, &self.0.slice(s![row, ..row]));
+        let mut solution = self.forward(0, right.iter().copied());
+        for (index, row) in self.0.iter().enumerate().rev() {
+            solution[index] /= row[index];
+            let found = solution[index];
+            for (value, entry) in solution[..index].iter_mut().zip(row) {
+                *value -= found * entry;
+            }
         }
-        solution
+        solution.into()
     }
 
     /// The trace of the inverse, which is the squared norm of `L⁻¹`.
     pub(super) fn inverse_trace(&self) -> f64 {
-        let size = self.0.nrows();
         let squared_column = |first: usize| {
-            let column = self.forward(
-                first,
-                Array1::from_shape_fn(size, |row| f64::from(row == first)),
-            );
-            column.dot(&column)
+            let column = self.forward(first, (0..).map(|row| f64::from(row == 0)));
+            dot(&column, &column)
         };
-        (0..size).map(squared_column).sum()
+        (0..self.0.len()).map(squared_column).sum()
     }
 
-    /// Solves `L·x = right`, where `right` is zero before `first`.
-    fn forward(&self, first: usize, mut right: Array1<f64>) -> Array1<f64> {
-        for row in first..right.len() {
-            let known = self
-                .0
-                .slice(s![row, first..row])
-                .dot(&right.slice(s![first..row]));
-            right[row] = (right[row] - known) / self.0[[row, row]];
+    /// Solves `L·x = right`. Both are zero before row `first`, and are listed from there.
+    fn forward(&self, first: usize, right: impl Iterator<Item = f64>) -> Vec<f64> {
+        let mut solution = Vec::with_capacity(self.0.len() + 1 - first);
+        for (row, value) in self.0[first..].iter().zip(right) {
+            let (diagonal, before) = row[first..].split_last().expect("no row is empty");
+            solution.push((value - dot(before, &solution)) / diagonal);
         }
-        right
+        solution
     }
 }
 
