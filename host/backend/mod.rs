@@ -35,6 +35,9 @@ pub trait Backend: Send {
         self.exchange(&setup, &mut |_| Ok(()))
     }
 
+    /// Tells that the design [is stateless](crate::design::Design::is_stateless).
+    fn assume_stateless(&mut self) {}
+
     /// A board's clock.
     fn clock_hz(&self) -> Option<u32> {
         None

@@ -178,6 +178,9 @@ impl Connection {
                 )));
             }
         };
+        if design.is_stateless() {
+            backend.assume_stateless();
+        }
         backend.load(design.setup())?;
         Ok(backend)
     }

@@ -91,7 +91,7 @@ pub fn bench_board(
         let start = now(backend);
         backend.exchange(requests, &mut |reply| {
             if reply.after_reset {
-                return Err(Error::Failed("the board was reset during the benchmark; run it again".into()));
+                return Err(Error::Failed("the board was reset, or lost a frame, during the benchmark; run it again".into()));
             }
             if expected.next() != Some(reply.bytes) {
                 return Err(Error::Failed("a reply differs from the golden model's; flash the board again, or build for a lower --clock".into()));

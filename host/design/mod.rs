@@ -38,6 +38,12 @@ pub trait Design {
         Messages::default()
     }
 
+    /// Whether a reply depends only on the setup and its own request. A board may then have
+    /// more requests in flight.
+    fn is_stateless(&self) -> bool {
+        false
+    }
+
     /// `count` typical requests, for benchmarks and test vectors.
     fn sample_requests(&self, count: usize, seed: u64) -> Messages;
 

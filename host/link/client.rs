@@ -3,6 +3,9 @@
 //! Nothing is sent again on a time-out alone. The line keeps its order, so when the
 //! answer to a probe comes, what was sent before it and is still unanswered is lost for
 //! certain. A slow board therefore costs probes, and never a flood of repeats.
+//!
+//! A board keeps only so many replies for repeats: its window. A stateless kernel may be sent
+//! more, since after a loss it can be loaded and asked again.
 
 use std::ops::Range;
 use std::time::Duration;
@@ -18,6 +21,8 @@ use crate::{Error, Result};
 
 /// The host gives up after so many repeats, or so many resets, without one answer.
 const MOST_ATTEMPTS: u32 = 50;
+/// After a loss, the host keeps to the window for at least so many replies.
+const LEAST_CAUTION: usize = 256;
 
 /// An open link to a board.
 pub struct Client<P> {
@@ -31,6 +36,9 @@ pub struct Client<P> {
     restarted: bool,
     /// Added to time-outs. It grows while they prove false.
     allowance: Duration,
+    is_stateless: bool,
+    /// The replies that must come before the window may be exceeded again.
+    caution: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,6 +64,8 @@ impl<P: Port> Client<P> {
             state: State::Empty,
             restarted: false,
             allowance,
+            is_stateless: false,
+            caution: 0,
         })
     }
 
@@ -85,7 +95,7 @@ impl<P: Port> Client<P> {
     }
 
     /// Sends the `pending` requests, and shrinks that range as they are answered. Returns
-    /// early if the board turns out to have been reset.
+    /// early if the board must be opened again.
     fn transfer(
         &mut self,
         requests: &Messages,
@@ -110,6 +120,7 @@ impl<P: Port> Client<P> {
                     flight.land(&requests[pending.start]);
                     pending.start += 1;
                     (self.sequence, repeats) = ((self.sequence + 1) % SEQUENCE_NUMBERS, 0);
+                    self.caution = self.caution.saturating_sub(1);
                     on_reply(bytes, cycles)?;
                     if flight.requests == 0 && probe.take().is_some() {
                         // A false alarm: the board is slow, not deaf.
@@ -126,6 +137,11 @@ impl<P: Port> Client<P> {
                     return Err(Error::Failed("the line damages every request; check the cable, or build for a lower --baud".into()));
                 }
                 Event::Lost => {
+                    // So that loading again never takes most of a noisy line's time.
+                    self.caution = LEAST_CAUTION + 2 * self.setup.len();
+                    if flight.requests > self.identity.window.into() {
+                        break;
+                    }
                     (flight, probe, repeats) = (Flight::default(), None, repeats + 1);
                     self.allowance /= 2;
                     self.line.renew_patience();
@@ -144,6 +160,10 @@ impl<P: Port> Client<P> {
         flight: &mut Flight,
     ) -> Result<()> {
         let capacity = usize::from(self.identity.buffer_bytes);
+        let window = match self.is_stateless && self.caution == 0 {
+            true => SEQUENCE_NUMBERS / 2,
+            false => self.identity.window.into(),
+        };
         for index in (pending.start + flight.requests)..pending.end {
             let request = &requests[index];
             if request.is_empty() || footprint(request) > capacity {
@@ -153,9 +173,7 @@ impl<P: Port> Client<P> {
                     request.len()
                 )));
             }
-            if flight.requests >= self.identity.window.into()
-                || flight.bytes + footprint(request) > capacity
-            {
+            if flight.requests >= window || flight.bytes + footprint(request) > capacity {
                 break;
             }
             self.line.send(
@@ -244,6 +262,10 @@ impl<P: Port> Backend for Client<P> {
             self.state = State::Empty;
         }
         Ok(())
+    }
+
+    fn assume_stateless(&mut self) {
+        self.is_stateless = true;
     }
 
     fn exchange(&mut self, requests: &Messages, on_reply: OnReply<'_>) -> Result<()> {

@@ -8,6 +8,7 @@ use hopswitch::backend::Backend;
 use hopswitch::design::{Design, TallyDesign};
 use hopswitch::flow::{BuildOptions, simulate_design};
 use hopswitch::link::Client;
+use hopswitch::model::{Model, Predictor, cores};
 use hopswitch::sim::Messages;
 use hopswitch::sim::engine::Engine;
 use hopswitch::sim::port::Port;
@@ -15,6 +16,7 @@ use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
 use crate::support::faulty_line::FaultyLine;
+use crate::support::tree_models::FIXTURES;
 use crate::support::{VirtualBoard, hopswitch};
 
 fn client(engine: Engine) -> Client<FaultyLine> {
@@ -97,6 +99,70 @@ fn faults_and_resets_are_survived_on_the_native_engine() {
     let mut client = client(Engine::Native);
     (client.port().fault_rate, client.port().reset_share) = (0.004, 0.3);
     assert!(survive(&mut client, 12) > 0);
+}
+
+fn fixture_trees() -> Box<dyn Predictor> {
+    let path = format!("{FIXTURES}/models/xgboost_logistic.json");
+    let model = Model::read(path.as_ref()).unwrap();
+    model.predictor(&Default::default(), None).unwrap()
+}
+
+#[test]
+fn a_models_replies_do_not_depend_on_the_rows_before() {
+    let cores = ["grnn", "som", "mlp"].map(|name| {
+        let model = cores::example::named(name).unwrap().unwrap();
+        model.predictor(&Default::default(), None).unwrap()
+    });
+    for design in cores.into_iter().chain([fixture_trees()]) {
+        assert!(design.is_stateless());
+        let replies = |requests: &Messages| {
+            let mut golden = design.golden();
+            golden.load(design.setup()).unwrap();
+            golden.replies(requests).unwrap()
+        };
+        let requests = design.sample_requests(20, 1);
+        for (request, reply) in requests.iter().zip(replies(&requests).iter()) {
+            assert_eq!(&replies(&[request].into_iter().collect())[0], reply);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn a_stateless_kernel_is_sent_more_than_its_window_and_survives_losses() {
+    let design = fixture_trees();
+    let board = simulate_design(&*design, &BuildOptions::default(), Engine::Verilator, None);
+    let mut client = Client::open(FaultyLine::new(board.unwrap(), 1)).unwrap();
+    assert_eq!(client.identity().window, 1);
+    let mut golden = design.golden();
+    golden.load(design.setup()).unwrap();
+    client.load(design.setup()).unwrap();
+
+    // Returns the time on the line, and how often the model was loaded again.
+    let mut stream = |client: &mut Client<FaultyLine>, count| {
+        let requests = design.sample_requests(count, count as u64);
+        let (start, mut replies, mut loads) = (client.port().now(), Messages::default(), 0);
+        let mut note = |reply: hopswitch::backend::Reply<'_>| {
+            replies.push(reply.bytes);
+            loads += u32::from(reply.after_reset);
+            Ok(())
+        };
+        client.exchange(&requests, &mut note).unwrap();
+        assert_eq!(replies, golden.replies(&requests).unwrap());
+        (client.port().now() - start, loads)
+    };
+    stream(&mut client, 1);
+    let (one_at_a_time, _) = stream(&mut client, 100);
+    client.assume_stateless();
+    let (together, _) = stream(&mut client, 100);
+    assert!(together < one_at_a_time * 2 / 3, "{together:?}");
+
+    client.port().fault_rate = 0.00005;
+    let (_, loads) = stream(&mut client, 8000);
+    assert!(loads >= 2, "{loads}");
+    client.port().fault_rate = 0.01;
+    let (_, loads) = stream(&mut client, 600);
+    assert!(loads <= 1, "{loads}");
 }
 
 #[test]

@@ -203,6 +203,10 @@ impl Design for FixedGrnn {
             .collect()
     }
 
+    fn is_stateless(&self) -> bool {
+        true
+    }
+
     fn sample_requests(&self, count: usize, seed: u64) -> Messages {
         let vectors: Vec<_> = self
             .exemplars

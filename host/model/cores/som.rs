@@ -146,6 +146,10 @@ impl Design for FixedSom {
             .collect()
     }
 
+    fn is_stateless(&self) -> bool {
+        true
+    }
+
     fn sample_requests(&self, count: usize, seed: u64) -> Messages {
         let vectors: Vec<_> = self.units.iter().map(Vec::as_slice).collect();
         self.grid.sample_requests(&vectors, count, seed)

@@ -239,6 +239,10 @@ impl Design for TreePredictor {
         }
     }
 
+    fn is_stateless(&self) -> bool {
+        true
+    }
+
     fn sample_requests(&self, count: usize, seed: u64) -> Messages {
         let mut rng = SmallRng::seed_from_u64(seed);
         let sample = |_| {

@@ -194,6 +194,10 @@ impl Design for FixedMlp {
         self.program.load(&self.config).into_iter().collect()
     }
 
+    fn is_stateless(&self) -> bool {
+        true
+    }
+
     fn sample_requests(&self, count: usize, seed: u64) -> Messages {
         let mut random = StdRng::seed_from_u64(seed);
         let mut requests = Messages::default();
