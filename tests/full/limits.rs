@@ -122,6 +122,54 @@ fn model_files() {
     refuses(predict, bytes.concat(), "128 MB");
 }
 
+/// A Protocol Buffers field of any length.
+fn field(number: u8, content: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut bytes = vec![number << 3 | 2];
+    prost::encode_length_delimiter(content.as_ref().len(), &mut bytes).unwrap();
+    [&bytes, content.as_ref()].concat()
+}
+
+#[test]
+fn onnx_files() {
+    let refuses_graph = |graph: Vec<u8>, cause| {
+        let file = [vec![8, 7], field(7, graph)].concat();
+        refuses("predict FILE ROWS", file, cause)
+    };
+    let many = |number| field(number, "").repeat(60_000_000);
+    refuses_graph(many(1), "32768 nodes");
+    refuses_graph(field(1, many(5)), "32768 nodes");
+    refuses_graph(field(1, many(1)), "384 MB");
+    refuses_graph(field(5, field(7, vec![0; 120_000_000])), "384 MB");
+
+    // Nodes that each read the value `x` and the tensor `w`, and make a new `x`.
+    let network = |operators: &[&str], dims: &[usize], element_type: u8, bytes: usize| {
+        let mut shape = Vec::new();
+        for &size in dims {
+            prost::encode_length_delimiter(size, &mut shape).unwrap();
+        }
+        let raw = field(9, vec![0; bytes * dims.iter().product::<usize>()]);
+        let tensor = [field(1, shape), vec![16, element_type], field(8, "w"), raw];
+        let mut graph = [field(5, tensor.concat()), field(11, field(1, "x"))].concat();
+        for &operator in operators {
+            let operand = field(1, if operator == "Relu" { "" } else { "w" });
+            let node = [field(1, "x"), operand, field(2, "x"), field(4, operator)];
+            graph.extend(field(1, node.concat()));
+        }
+        graph
+    };
+    let shared = network(&["MatMul"; 999], &[2048, 2048], 1, 4);
+    refuses_graph(shared, "16 million weights");
+    let activations = [&["MatMul"][..], &["Relu"; 999]].concat();
+    refuses_graph(
+        network(&activations, &[1, 2048], 1, 4),
+        "16 million weights",
+    );
+    let wide = network(&["Add", "Add", "MatMul"], &[30_000_000], 1, 4);
+    refuses_graph(wide, "at most 4096 values");
+    let bytes = network(&["MatMul"], &[11_000, 11_000], 2, 1);
+    refuses_graph(bytes, "train a smaller model");
+}
+
 #[test]
 fn trees() {
     let xgboost = |left: Vec<i64>, right: Vec<i64>| {

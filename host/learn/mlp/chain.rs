@@ -8,6 +8,8 @@ use crate::{Error, Result};
 
 /// The most values between two layers.
 const MOST_WIDTH: usize = 4096;
+/// The most weights in all. Layers can share a tensor, so the file's size is no bound.
+const MOST_WEIGHTS: usize = 1 << 24;
 
 /// The map `value * gains + terms`. Either list may be one value that stands for all.
 struct Affine {
@@ -84,6 +86,11 @@ impl Chain {
             &self.pending.terms,
         ];
         let width = lists.map(Array1::len).into_iter().fold(1, usize::max);
+        if width > MOST_WIDTH {
+            return Err(Error::Input(format!(
+                "a row has at most {MOST_WIDTH} values, not {width}"
+            )));
+        }
         let ([gains, terms], [next_gains, next_terms]) =
             (self.pending.spread(width)?, next.spread(width)?);
         self.pending = Affine {
@@ -107,6 +114,7 @@ impl Chain {
                 weights.dim()
             )));
         }
+        self.check_room(weights.len())?;
         let [gains, terms] = std::mem::take(&mut self.pending).spread(weights.ncols())?;
         self.layers.push(Layer {
             biases: weights.dot(&terms),
@@ -168,6 +176,17 @@ impl Chain {
         Ok(mlp)
     }
 
+    fn check_room(&self, more: usize) -> Result<()> {
+        let weights: usize = self.layers.iter().map(|layer| layer.weights.len()).sum();
+        if weights + more > MOST_WEIGHTS {
+            return Err(Error::Input(format!(
+                "a network may have {} million weights; train a smaller one",
+                MOST_WEIGHTS >> 20
+            )));
+        }
+        Ok(())
+    }
+
     /// A last layer without an activation that has taken in what was pending.
     fn linear_end(&mut self) -> Result<&mut Layer> {
         let last = self
@@ -179,6 +198,7 @@ impl Chain {
             last
         } else {
             self.layers.push(last);
+            self.check_room(width * width)?;
             Layer::identity(width)
         };
         let [gains, terms] = std::mem::take(&mut self.pending).spread(width)?;

@@ -3,9 +3,14 @@
 //! The messages are the part of `onnx.proto` that the importers need, under the field numbers
 //! given there. What the operators mean is left to each importer.
 
+mod size;
+
 use prost::Message;
 
 use crate::{Error, Result};
+
+/// As many as the largest file has floats. Each byte becomes eight.
+const MOST_BYTE_VALUES: usize = 1 << 25;
 
 #[derive(Message)]
 struct ModelFile {
@@ -165,6 +170,7 @@ impl Graph {
 
     /// Reads the content of an ONNX file.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
+        size::check(bytes)?;
         let file = ModelFile::decode(bytes)
             .map_err(|cause| Error::Input(format!("a damaged ONNX file: {cause}")))?;
         file.graph
@@ -178,22 +184,14 @@ impl Graph {
             .filter(|port| self.constant(&port.name).is_none())
     }
 
-    /// The node that makes a value.
-    pub fn producer(&self, value: &str) -> Option<&Node> {
-        self.nodes
-            .iter()
-            .find(|node| node.outputs.iter().any(|name| name == value))
-    }
-
     /// The tensor behind a value, if that is an initializer or comes from a `Constant` node.
     pub fn constant(&self, value: &str) -> Option<&Tensor> {
         self.initializers
             .iter()
             .find(|tensor| tensor.name == value)
             .or_else(|| {
-                let node = self
-                    .producer(value)
-                    .filter(|node| node.operator == "Constant")?;
+                let makes = |node: &&Node| node.operator == "Constant" && node.outputs == [value];
+                let node = self.nodes.iter().find(makes)?;
                 node.attribute("value")?.tensor.as_ref()
             })
     }
@@ -239,6 +237,11 @@ impl Tensor {
             listed.iter().copied().chain(packed).map(convert).collect()
         }
         let (name, raw) = (&self.name, &self.raw[..]);
+        if self.element_type == element::UINT8 && raw.len() > MOST_BYTE_VALUES {
+            return Err(Error::Input(format!(
+                "tensor {name} has over {MOST_BYTE_VALUES} values; train a smaller model"
+            )));
+        }
         let values = match self.element_type {
             element::FLOAT => widen(&self.floats, raw, f32::from_le_bytes, f64::from),
             element::DOUBLE => widen(&self.doubles, raw, f64::from_le_bytes, f64::from),
