@@ -1,11 +1,14 @@
 //! The arbiter's floors on quality, and the tables of `docs/arbiter.md`, which these print.
 
 use hopswitch::design::Design;
+use hopswitch::sweep::Workload;
 use hopswitch_hdl::arbiter::{ArbiterConfig, Mode};
 use hopswitch_sim::engine::{Core, Engine, Pace};
 use hopswitch_sim::families::Family;
 use hopswitch_sim::golden::Golden;
 use hopswitch_sim::golden::arbiter::{GoldenArbiter, heaviest, is_maximal, is_permutation, weight};
+use hopswitch_sim::network::switch::{Demand, Setup};
+use hopswitch_sim::network::traffic::Pattern;
 use hopswitch_sim::{Error, Messages, bench};
 use rayon::prelude::*;
 
@@ -246,6 +249,36 @@ fn track_keeps_up_with_maximum_weight_in_a_switch() {
         assert!(throughputs.iter().all(|&throughput| throughput >= 0.985));
         assert!(delays.iter().all(|[ours, best]| ours / best <= 1.25));
     }
+}
+
+#[test]
+fn a_smaller_budget_costs_track_delay() {
+    let usual = ArbiterConfig::new(16, 8, Mode::Track).unwrap();
+    let delays = [4, 6, 9, usual.budget].map(|budget| {
+        let config = usual.with_budget(budget).unwrap();
+        let run = |pattern, load| {
+            let mut arbiter = GoldenArbiter::new(config);
+            let mut track = |demand: &Demand, outputs: &mut [u8]| {
+                let capped = demand.weights().iter().map(|&cells| cells.min(255) as u16);
+                let priorities: Vec<_> = capped.collect();
+                outputs.copy_from_slice(arbiter.schedule(&priorities).permutation());
+            };
+            let workload = Workload::pattern(pattern, 16);
+            let mut traffic = workload.play(load, 0).unwrap();
+            let outcome = Setup::new(16, 200_000).simulate(traffic.as_mut(), &mut track, &|_| {});
+            outcome.unwrap()
+        };
+        let patterns = [Pattern::Uniform, Pattern::Diagonal];
+        let throughputs = patterns.map(|pattern| run(pattern, 0.99).throughput);
+        let delays = patterns.map(|pattern| run(pattern, 0.9).delay.mean);
+        print_row(
+            &format!("{budget} | {}", config.max_cycles()),
+            &[throughputs, delays].concat(),
+            |figure| format!("{figure:.3}"),
+        );
+        delays[0]
+    });
+    assert!(delays.is_sorted_by(|more, less| more > less));
 }
 
 #[test]

@@ -41,6 +41,14 @@ fn track_16_decides_within_a_shortest_gigabit_frame() {
 }
 
 #[test]
+fn track_16_on_the_least_budget_decides_sooner_than_islip_on_the_hx8k() {
+    let design = [
+        "arbiter", "--ports", "16", "--mode", "track", "--budget", "4",
+    ];
+    assert!(route(&design)("max_ns") <= 104.0);
+}
+
+#[test]
 fn track_32_decides_within_a_longest_10_gigabit_frame() {
     let design = [
         "arbiter", "--ports", "32", "--bits", "4", "--mode", "track", "--spread",

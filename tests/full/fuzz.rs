@@ -204,7 +204,7 @@ fn the_hosts_end_of_the_link() {
     let identity = Identity {
         clock_hz: 60_000_000,
         buffer_bytes: 500,
-        window: 9,
+        window: 2,
         signature: TallyDesign.signature(),
     };
     let status = [&[OPEN, 1][..], &identity.encode()].concat();
@@ -222,6 +222,9 @@ fn the_hosts_end_of_the_link() {
             token: Vec::new(),
             now: Duration::ZERO,
         }) {
+            if input.len() % 2 == 0 {
+                client.assume_stateless();
+            }
             let replies = client.replies(&TallyDesign.sample_requests(3, 0));
             assert!(replies.map_or(true, |replies| replies.len() == 3));
         }
