@@ -7,7 +7,7 @@ use hopswitch_sim::engine::{Core, Engine, Pace};
 use hopswitch_sim::families::Family;
 use hopswitch_sim::golden::Golden;
 use hopswitch_sim::golden::arbiter::{GoldenArbiter, heaviest, is_maximal, is_permutation, weight};
-use hopswitch_sim::network::switch::{Demand, Setup};
+use hopswitch_sim::network::switch::{Setup, hopfield};
 use hopswitch_sim::network::traffic::Pattern;
 use hopswitch_sim::{Error, Messages, bench};
 use rayon::prelude::*;
@@ -257,15 +257,11 @@ fn a_smaller_budget_costs_track_delay() {
     let delays = [4, 6, 9, usual.budget].map(|budget| {
         let config = usual.with_budget(budget).unwrap();
         let run = |pattern, load| {
-            let mut arbiter = GoldenArbiter::new(config);
-            let mut track = |demand: &Demand, outputs: &mut [u8]| {
-                let capped = demand.weights().iter().map(|&cells| cells.min(255) as u16);
-                let priorities: Vec<_> = capped.collect();
-                outputs.copy_from_slice(arbiter.schedule(&priorities).permutation());
-            };
+            let mut track = hopfield(config);
             let workload = Workload::pattern(pattern, 16);
             let mut traffic = workload.play(load, 0).unwrap();
-            let outcome = Setup::new(16, 200_000).simulate(traffic.as_mut(), &mut track, &|_| {});
+            let outcome =
+                Setup::new(16, 200_000).simulate(traffic.as_mut(), track.as_mut(), &|_| {});
             outcome.unwrap()
         };
         let patterns = [Pattern::Uniform, Pattern::Diagonal];

@@ -14,7 +14,7 @@ use std::ops::ControlFlow;
 use hopswitch_hdl::ParameterError;
 
 use self::queues::{Fifos, Queues, VirtualOutputQueues};
-pub use self::scheduler::{Demand, Scheduler, SchedulerKind};
+pub use self::scheduler::{Demand, Scheduler, SchedulerKind, hopfield};
 use self::statistics::Statistics;
 pub use self::statistics::{Delay, Outcome};
 use super::assignment::MAX_PORTS;

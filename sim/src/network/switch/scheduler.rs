@@ -109,12 +109,7 @@ impl SchedulerKind {
         ParameterError::check("ports", ports, 1..=MAX_PORTS)?;
         ParameterError::check("bits", bits, 1..=16)?;
         Ok(match self {
-            Self::Hopfield(mode) => {
-                let mut arbiter = GoldenArbiter::new(ArbiterConfig::new(ports, bits, mode)?);
-                capped(bits, move |priorities, outputs| {
-                    outputs.copy_from_slice(arbiter.schedule(priorities).permutation());
-                })
-            }
+            Self::Hopfield(mode) => hopfield(ArbiterConfig::new(ports, bits, mode)?),
             Self::Baseline(Baseline::Islip) => Box::new(GoldenIslip::new(ports)),
             Self::Baseline(Baseline::Wavefront) => Box::new(GoldenWavefront::new(ports)),
             Self::Baseline(Baseline::Greedy) => capped(bits, |priorities, outputs| {
@@ -125,6 +120,14 @@ impl SchedulerKind {
             }),
         })
     }
+}
+
+/// The Hopfield arbiter, with any budget.
+pub fn hopfield(config: ArbiterConfig) -> Box<dyn Scheduler> {
+    let mut arbiter = GoldenArbiter::new(config);
+    capped(config.bits, move |priorities, outputs| {
+        outputs.copy_from_slice(arbiter.schedule(priorities).permutation());
+    })
 }
 
 /// A scheduler that takes priorities of `bits` bits.
