@@ -161,7 +161,7 @@ impl<P: Port> Client<P> {
     ) -> Result<()> {
         let capacity = usize::from(self.identity.buffer_bytes);
         let window = match self.is_stateless && self.caution == 0 {
-            true => SEQUENCE_NUMBERS / 2,
+            true => wire::LARGEST_WINDOW,
             false => self.identity.window.into(),
         };
         for index in (pending.start + flight.requests)..pending.end {

@@ -151,7 +151,7 @@ fn identify(bytes: &[u8]) -> Result<Identity> {
         )));
     }
     let is_sound = |identity: &Identity| {
-        identity.clock_hz > 0 && (1..=wire::SEQUENCE_NUMBERS / 2).contains(&identity.window.into())
+        identity.clock_hz > 0 && (1..=wire::LARGEST_WINDOW).contains(&identity.window.into())
     };
     Identity::decode(bytes)
         .filter(is_sound)

@@ -63,7 +63,7 @@ impl Plan {
         let slot_bytes =
             wire::frame_bytes(wire::CYCLE_BYTES + layout.longest_reply).next_power_of_two();
         let slots = (config.reply_bytes.max(BLOCK_BYTES).next_power_of_two() / slot_bytes)
-            .min(wire::SEQUENCE_NUMBERS / 2);
+            .min(wire::LARGEST_WINDOW);
         let status_slots =
             wire::frame_bytes(wire::TOKEN_BYTES + 1 + identity_bytes).div_ceil(slot_bytes);
         identity.window = (slots - status_slots) as u8;

@@ -18,6 +18,8 @@ pub const CRC_BYTES: usize = 4;
 
 /// A header below this is the sequence number of a request or its reply.
 pub const SEQUENCE_NUMBERS: usize = 128;
+/// The most requests in flight: with more, a repeat would look like a request ahead.
+pub const LARGEST_WINDOW: usize = SEQUENCE_NUMBERS / 2;
 /// Asks for the board's status, and changes nothing.
 pub const PROBE: u8 = 0x80;
 /// Resets the kernel, starts the sequence numbers at 0, and asks for the status.
